@@ -1,0 +1,3 @@
+from phototale.cli import main
+
+main()

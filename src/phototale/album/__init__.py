@@ -1,0 +1,1 @@
+"""Find, decode, order and choose photos."""

@@ -1,0 +1,90 @@
+"""`embed`, `recipes`, `train` and `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from phototale.cli.console import progress_bars, say, warn
+
+Data = Annotated[
+    list[Path],
+    Option(help="A VIST folder (with sis/ and dii/) or a JSON Lines file. May be repeated."),
+]
+Features = Annotated[Path, Option(help="The feature store that `phototale embed` made.")]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="SETTING=VALUE", help="Change a setting. May be repeated."),
+]
+
+
+def embed(
+    data: Annotated[Path, Argument(help="A VIST folder or a JSON Lines file of stories.")],
+    output: Annotated[Path, Option("--output", "-o", help="The feature store to make or finish.")],
+    images: Annotated[Path | None, Option(help="Where the photos are, at any depth.")] = None,
+    captions: Annotated[bool, Option("--captions", help="Embed each photo's first caption.")] = False,
+    arel: Annotated[Path | None, Option(help="Import AREL's resnet_features folder.")] = None,
+    encoder: Annotated[
+        str | None,
+        Option(help="A Hugging Face name or folder, or siglip. [default: microsoft/resnet-152]"),
+    ] = None,
+) -> None:
+    """Turn the stories' photos, or their captions, into vectors. Run it again to resume."""
+    from phototale.corpus.embedding import embed_corpus
+
+    with progress_bars() as progress:
+        report = embed_corpus(data, output, images, captions, arel, encoder, progress)
+    for photo, reason in report.broken.items():
+        warn(f"{photo}: {reason}")
+    say(str(report))
+
+
+def recipes(
+    name: Annotated[str | None, Argument(help="Print this recipe as a file to edit.")] = None,
+) -> None:
+    """List the recipes, or print one."""
+    from phototale.training.recipe import load_recipe, recipe_names
+
+    if name:
+        print(load_recipe(name).to_toml(), end="")
+        return
+    for each in recipe_names():
+        print(f"{each:16}{load_recipe(each).about}")
+
+
+def train(
+    recipe: Annotated[str, Argument(help="A recipe's name, or a TOML file.")],
+    data: Data,
+    features: Features,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The run's folder. [default: runs/RECIPE]")
+    ] = None,
+    changes: Changes = None,
+    validation: Annotated[Path | None, Option(help="Stories to validate on.")] = None,
+    parent: Annotated[
+        str | None, Option("--from", metavar="MODEL", help="Fine-tune this model or run.")
+    ] = None,
+) -> None:
+    """Train a recipe. Run the same command again to resume."""
+    from phototale.training import loop
+    from phototale.training.recipe import load_recipe
+    from phototale.training.setup import Inputs
+
+    settings = load_recipe(recipe, changes or ())
+    folder = output or Path("runs", settings.name)
+    with progress_bars() as progress:
+        loop.train(settings, Inputs(data, features, validation, parent), folder, progress)
+    say(f"The run is in {folder}.")
+
+
+def export(
+    run: Annotated[Path, Argument(help="A run's folder.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model's folder.")],
+    last: Annotated[bool, Option("--last", help="Take the last checkpoint, not the best.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace a model that is there.")] = False,
+) -> None:
+    """Turn a run into a model that `tell` runs without PyTorch."""
+    from phototale.training.export import export_run
+
+    export_run(run, output, "last" if last else "best", force)
+    say(f"The model is in {output}.")

@@ -1,0 +1,1 @@
+"""Stories to learn from: readers, vocabulary and the feature store."""

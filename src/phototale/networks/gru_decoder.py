@@ -1,0 +1,111 @@
+"""The papers' sentence decoder: one GRU that writes every sentence on its own."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, pad
+from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
+
+from phototale.corpus.vocabulary import END
+from phototale.networks.plan import Plan
+from phototale.networks.sentences import Sentences
+
+_CHUNK = 256  # rows of logits at a time: they stay in the processor's cache
+
+
+class GruDecoder(nn.Module):
+    """INet's equations 6 and 7; HLST's equations 2 (second line) and 3."""
+
+    def __init__(
+        self, words: int, width: int, head: int, dropout: float, tied: bool, cued: bool
+    ) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(words, width)
+        # W_4 of [word; context] in two halves, so that the context's is worked out once.
+        self.from_word = nn.Linear(width, width, bias=False)
+        self.from_context = nn.Linear(width, width)
+        self.gru = nn.GRU(width, width)
+        self.head = nn.Sequential(nn.Linear(width, head), nn.Tanh(), nn.Dropout(dropout))
+        self.out = None if tied else nn.Linear(head, words, bias=False)
+        self.bias = nn.Parameter(torch.zeros(words))
+        self.gain = width**0.5 / 2 if tied else 1.0
+        if tied:
+            nn.init.normal_(self.embedding.weight, std=width**-0.5)
+        self.from_cues = nn.Linear(width, width, bias=False) if cued else None
+        self.to_cue = nn.Linear(width, width + 1) if cued else None
+
+    def forward(self, plan: Plan, sentences: Sentences, sampling: float = 0.0) -> Tensor:
+        """The summed negative log-likelihood. With probability `sampling`, an input word is
+        drawn from the decoder's own last prediction (scheduled sampling)."""
+        real = sentences.sizes > 0
+        sizes, order = sentences.sizes[real].sort(descending=True, stable=True)
+        words, cues = sentences.words[real][order], sentences.cues[real][order]
+        drive = self.drive(plan.context[real][order], cues)  # (sentences, width)
+        start = plan.start[real][order]
+        inputs = pad(words, (1, -1), value=END)
+        if sampling:
+            inputs = self._with_own_words(inputs, sizes, drive, start, cues, sampling)
+
+        # Packed, so that no work goes to padding: one row for each real word.
+        rows = torch.arange(len(words), device=words.device)[:, None].expand_as(words)
+        packed = pack_padded_sequence(torch.stack([inputs, words, rows], -1), sizes.cpu(), True)
+        inputs, targets, rows = packed.data.unbind(-1)
+        x = self._embed(inputs) + drive.index_select(0, rows)
+        states = self.gru(PackedSequence(x, packed.batch_sizes), start[None].to(x.dtype))[0].data
+        chunk = _CHUNK if states.is_cpu else len(states)
+        parts = zip(states.split(chunk), cues[rows].split(chunk), targets.split(chunk), strict=True)
+        losses = [cross_entropy(self.logits(s, c), t, reduction="sum") for s, c, t in parts]
+        return torch.stack(losses).sum()
+
+    def drive(self, context: Tensor, cues: Tensor) -> Tensor:
+        """The part of the GRU's input that is the same for a whole sentence."""
+        drive = self.from_context(context)
+        if self.from_cues is None:
+            return drive
+        given = (cues != END)[..., None]
+        return drive + self.from_cues((self.embedding(cues) * given).sum(1) * self.gain)
+
+    def advance(self, words: Tensor, state: Tensor, drive: Tensor) -> Tensor:
+        x = self._embed(words) + drive
+        return self.gru(x[None], state[None].to(x.dtype))[1][0]
+
+    def logits(self, state: Tensor, cues: Tensor) -> Tensor:
+        table = (self.out or self.embedding).weight
+        logits = nn.functional.linear(self.head(state), table, self.bias)
+        if self.to_cue is None:
+            return logits
+        # Each cue word gets a lift that depends on how well it would fit here.
+        wanted = self.to_cue(state)
+        lift = (self.embedding(cues) * wanted[:, None, 1:]).sum(-1) + 4 * wanted[:, :1]
+        return logits.scatter_add(1, cues, (lift * (cues != END)).to(logits.dtype))
+
+    def _embed(self, words: Tensor) -> Tensor:
+        return self.from_word(self.embedding(words) * self.gain)
+
+    @torch.no_grad()
+    def _with_own_words(
+        self, inputs: Tensor, sizes: Tensor, drive: Tensor, state: Tensor, cues: Tensor, p: float
+    ) -> Tensor:
+        """No gradient passes through a drawn word, so a cheap pass can draw them all first."""
+        inputs = inputs.clone()
+        for t in range(1, int(sizes[0])):
+            live = int((sizes > t).sum())
+            state = self.advance(inputs[:live, t - 1], state[:live], drive[:live])
+            own = (torch.rand(live, device=state.device) < p).nonzero()[:, 0]
+            if len(own):
+                chances = self.logits(state[own], cues[own]).float().softmax(-1)
+                inputs[own, t] = chances.multinomial(1)[:, 0]
+        return inputs
+
+
+class GruStep(nn.Module):
+    """One word for many sentences: what the search drives, and what is exported."""
+
+    def __init__(self, decoder: GruDecoder) -> None:
+        super().__init__()
+        self.decoder = decoder
+
+    def forward(
+        self, words: Tensor, state: Tensor, context: Tensor, cues: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        state = self.decoder.advance(words, state, self.decoder.drive(context, cues))
+        return self.decoder.logits(state, cues).log_softmax(-1), state

@@ -1,0 +1,47 @@
+"""INet, from "Hide-and-Tell" (Jung et al., AAAI 2020)."""
+
+from torch import Tensor, nn
+from torch.nn.functional import selu
+
+from phototale.networks.bigru import BiGru
+from phototale.networks.non_local import NonLocal
+from phototale.networks.photo_embedding import PhotoEmbedding
+from phototale.networks.plan import Plan, Planner, hide
+
+
+class RnnNl(nn.Module):
+    def __init__(self, width: int, non_local: bool, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.gru = BiGru(width)
+        self.non_local = NonLocal(width) if non_local else None
+
+    def forward(self, f: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor | None]:
+        x = selu(self.gru(self.dropout(f), lengths))
+        return self.non_local(x, lengths) if self.non_local else (x, None)
+
+
+class INet(Planner):
+    """`non_local=False` is the paper's INet-N, and `telling=False` its INet-R."""
+
+    def __init__(
+        self,
+        features: int,
+        width: int,
+        non_local: bool = True,
+        telling: bool = True,
+        dropout: float = 0.2,
+    ) -> None:
+        super().__init__()
+        self.embed = PhotoEmbedding(features, width)
+        self.imagining = RnnNl(width, non_local, dropout)
+        self.telling = RnnNl(width, non_local, dropout) if telling else None
+        self.start = nn.Linear(width, width)
+
+    def forward(self, vectors: Tensor, visible: Tensor, lengths: Tensor) -> Plan:
+        f_blind = self.embed(hide(vectors, visible), visible)  # equation 1
+        z, imagining = self.imagining(f_blind, lengths)
+        f_reminded = f_blind + z  # equation 5
+        f_tell, telling = self.telling(f_reminded, lengths) if self.telling else (f_reminded, None)
+        maps = {"imagining": imagining, "telling": telling}
+        return Plan(f_tell, self.start(f_tell), {k: v for k, v in maps.items() if v is not None})

@@ -1,0 +1,112 @@
+"""A pretrained language model as the sentence decoder. It sees the sentences already written.
+
+A story is laid out as `BEGIN cue cue cue : word word . END cue cue : word ...`.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, linear
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+
+from phototale.corpus.vocabulary import END
+from phototale.corpus.word_table import BEGIN, COLON, corrected, pieces, word_table
+from phototale.networks.adapter import adapt
+from phototale.networks.plan import Plan
+from phototale.networks.sentences import Sentences
+
+# Adam moves every weight at one pace. These set the pace of each new part against the adapters'.
+INPUT_GAIN = 0.05
+OUTPUT_GAIN = 0.2
+BIAS_GAIN = 8.0
+CORRECTION_GAIN = 0.5
+
+
+class LanguageDecoder(nn.Module):
+    inputs: Tensor
+    outputs: Tensor
+    movable: Tensor
+
+    def __init__(
+        self, words: Sequence[str], width: int, folder: Path, begin: int, rank: int
+    ) -> None:
+        super().__init__()
+        model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        tokens = pieces(words, lambda s: tokenizer.encode(s, add_special_tokens=False), begin)
+        layers = {"inputs": model.get_input_embeddings(), "outputs": model.get_output_embeddings()}
+        for name, layer in layers.items():
+            table = torch.from_numpy(word_table(tokens, layer.weight.detach().numpy()))
+            self.register_buffer(name, table, persistent=False)
+        self.register_buffer("movable", torch.tensor(corrected(words, tokens)), persistent=False)
+        self.body = model.base_model
+        adapt(self.body, rank)
+
+        inner = self.inputs.shape[1]
+        self.corrections = nn.Parameter(torch.zeros(len(self.movable), inner))
+        self.bias = nn.Parameter(torch.zeros(len(words)))
+        self.cue_mark = nn.Parameter(torch.zeros(inner))
+        self.to_input = nn.Parameter(torch.zeros(inner, width))
+        self.to_output = nn.Parameter(torch.zeros(inner, width))
+
+    def forward(self, plan: Plan, sentences: Sentences, sampling: float = 0.0) -> Tensor:
+        """The summed negative log-likelihood."""
+        words, slots, cued, scored = self._lay_out(sentences)  # each (stories, tokens)
+        context = plan.context.gather(1, slots[..., None].expand(-1, -1, plan.context.shape[-1]))
+        context = torch.cat([torch.zeros_like(context[:, :1]), context[:, 1:]], 1)
+        # Padding is on the right, where a causal model's real tokens never look.
+        x = self._embed(words, cued, context)[:, :-1]
+        states = self.body(inputs_embeds=x, use_cache=False).last_hidden_state
+        keep = scored[:, 1:]
+        logits = self._logits(states[keep], context[:, :-1][keep])
+        return cross_entropy(logits, words[:, 1:][keep], reduction="sum")
+
+    def step(
+        self,
+        words: Tensor,
+        cued: Tensor,
+        context: Tensor,
+        positions: Tensor,
+        mask: Tensor,
+        wanted: Tensor,
+        past: Sequence[Tensor],
+    ) -> list[Tensor]:
+        """Read more tokens. See `LanguageStep` in `telling/language_writer.py`."""
+        cache = DynamicCache()
+        for layer, (keys, values) in enumerate(zip(past[::2], past[1::2], strict=True)):
+            cache.update(keys.transpose(0, 1)[None], values.transpose(0, 1)[None], layer)
+        states = self.body(
+            inputs_embeds=self._embed(words, cued, context)[None],
+            attention_mask=mask[None, None],
+            position_ids=positions[None],
+            past_key_values=cache,
+        ).last_hidden_state[0]
+        kept = [part for layer in cache.layers for part in (layer.keys, layer.values)]
+        new = [part[0, :, -len(words) :].transpose(0, 1) for part in kept]
+        return [self._logits(states[wanted], context[wanted]).log_softmax(-1), *new]
+
+    def _embed(self, words: Tensor, cued: Tensor, context: Tensor) -> Tensor:
+        x = self._moved(self.inputs)[words] + cued[..., None] * self.cue_mark
+        return x + INPUT_GAIN * linear(context, self.to_input)
+
+    def _logits(self, states: Tensor, context: Tensor) -> Tensor:
+        states = states + OUTPUT_GAIN * linear(context, self.to_output)
+        return linear(states, self._moved(self.outputs)[:COLON], BIAS_GAIN * self.bias)
+
+    def _moved(self, table: Tensor) -> Tensor:
+        return table.index_add(0, self.movable, CORRECTION_GAIN * self.corrections)
+
+    def _lay_out(self, sentences: Sentences) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Each token's word and slot, whether it is a cue, and whether it is to be predicted."""
+        stories = []
+        for story in zip(*(t.tolist() for t in vars(sentences).values()), strict=True):
+            tokens = [(BEGIN, 0, 0, 0)]
+            for slot, (words, size, cues) in enumerate(zip(*story, strict=True)):
+                if size:
+                    tokens += [(cue, slot, 1, 0) for cue in cues if cue != END]
+                    tokens += [(COLON, slot, 0, 0), *((word, slot, 0, 1) for word in words[:size])]
+            stories.append(torch.tensor(tokens))
+        laid = nn.utils.rnn.pad_sequence(stories, batch_first=True).to(sentences.words.device)
+        return laid[..., 0], laid[..., 1], laid[..., 2].float(), laid[..., 3].bool()

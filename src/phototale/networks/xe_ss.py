@@ -1,0 +1,23 @@
+"""XE-ss (Wang et al. 2018), the baseline of both papers."""
+
+from torch import Tensor, nn
+
+from phototale.networks.bigru import BiGru
+from phototale.networks.photo_embedding import PhotoEmbedding
+from phototale.networks.plan import Plan, Planner, hide
+
+
+class XeSs(Planner):
+    def __init__(self, features: int, width: int, dropout: float = 0.2) -> None:
+        super().__init__()
+        self.embed = PhotoEmbedding(features, width)
+        self.dropout = nn.Dropout(dropout)
+        self.gru = BiGru(width)
+        self.mix = nn.Linear(width, width)
+        self.start = nn.Linear(features, width)
+
+    def forward(self, vectors: Tensor, visible: Tensor, lengths: Tensor) -> Plan:
+        vectors = hide(vectors, visible)
+        e = self.embed(vectors, visible)  # (stories, slots, width)
+        context = (e + self.mix(self.gru(self.dropout(e), lengths))).relu()
+        return Plan(context, self.start(vectors))

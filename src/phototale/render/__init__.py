@@ -1,0 +1,1 @@
+"""Stories as text, Markdown, pages and figures."""

@@ -1,0 +1,1 @@
+"""Pretrained weights, and the ONNX graphs built from them."""

@@ -1,0 +1,95 @@
+"""Writing an ONNX graph node by node, with its matrix products in float32 or eight bits."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+_CONTRIB = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention", "QuickGelu"}
+_ALIGNMENT = 65536  # ONNX Runtime maps weights from disk when they start on a Windows page group
+
+
+class Graph:
+    """Weights go straight to `folder`, so building never holds two copies of a model.
+
+    `peaks` maps a linear layer's name to the largest magnitude seen in each of its inputs.
+    Layers that it names run in eight bits, with weights up to `levels`. The others run in float32.
+    """
+
+    def __init__(self, folder: Path, peaks: dict[str, np.ndarray], levels: int) -> None:
+        self.folder = folder
+        self._peaks = peaks
+        self._levels = levels
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
+        self.linear_inputs: dict[str, str] = {}
+
+    def input(self, name: str, dtype: type, shape: list[int | str]) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def output(self, name: str, value: str) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+
+    def op(self, kind: str, *inputs: str | np.ndarray | list[int], **attributes: Any) -> str:
+        return self.ops(kind, 1, *inputs, **attributes)[0]
+
+    def ops(
+        self, kind: str, count: int, *inputs: str | np.ndarray | list[int], **attributes: Any
+    ) -> list[str]:
+        """A node with `count` outputs. Arrays and lists of integers become constants."""
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        outputs = [f"n{len(self._nodes)}_{index}" for index in range(count)]
+        domain = "com.microsoft" if kind in _CONTRIB else ""
+        self._nodes.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
+        return outputs
+
+    def linear(self, name: str, x: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
+        """`x @ weight.T + bias`."""
+        self.linear_inputs[name] = x
+        if name not in self._peaks:
+            product = self.op("MatMul", x, weight.T)
+            return product if bias is None else self.op("Add", product, bias)
+        # A few input channels are hundreds of times the rest, and would take all 256 levels.
+        # Move part of their size into the weights (SmoothQuant, Xiao et al. 2023).
+        peak = self._peaks[name].astype(np.float32).clip(1e-2)
+        shift = peak**0.6 / np.abs(weight).max(0).clip(1e-4) ** 0.4
+        weight = weight * shift
+        scale = np.abs(weight).max(1).clip(1e-12) / self._levels
+        levels = np.rint(weight / scale[:, None]).astype(np.int8)
+        zero = np.zeros(len(scale), np.int8)
+        rest = [] if bias is None else [bias]
+        x = self.op("Mul", x, 1 / shift)
+        return self.op("DynamicQuantizeMatMul", x, levels.T, scale, zero, *rest)
+
+    def save(self) -> None:
+        graph = helper.make_graph(
+            self._nodes, "phototale", self._inputs, self._outputs, self._constants
+        )
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, ir_version=10, opset_imports=opsets)
+        (self.folder / "graph.onnx").write_bytes(model.SerializeToString())
+
+    def _constant(self, value: np.ndarray | list[int]) -> str:
+        array = np.array(value, np.int64) if isinstance(value, list) else value
+        name = f"c{len(self._constants)}"
+        if array.nbytes < _ALIGNMENT:
+            self._constants.append(numpy_helper.from_array(array, name))
+            return name
+        with (self.folder / "weights.bin").open("ab") as weights:
+            weights.write(bytes(-weights.tell() % _ALIGNMENT))
+            place = {"location": "weights.bin", "offset": weights.tell(), "length": array.nbytes}
+            weights.write(array.tobytes())
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = TensorProto(name=name, data_type=kind, dims=array.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        for key, entry in place.items():
+            tensor.external_data.add(key=key, value=str(entry))
+        self._constants.append(tensor)
+        return name

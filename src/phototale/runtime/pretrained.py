@@ -1,0 +1,107 @@
+"""Pretrained weights, from their makers' repositories or from the user's own folder."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from phototale.errors import DownloadError, ModelError
+from phototale.runtime.cache import cache_folder
+
+_log = logging.getLogger("phototale")
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    """A Hugging Face repository, or a folder."""
+    revision: str = "main"
+    megabytes: int | None = None
+    files: tuple[str, ...] = ("config.json", "tokenizer.json", "model.safetensors")
+
+    def folder(self) -> Path:
+        """The folder that holds `files`. The network is used only when one is missing."""
+        if own := self._own():
+            for file in self.files:
+                if not (own / file).is_file():
+                    raise ModelError(f"{own / file}: no such file, and {self.name} needs it")
+            return own
+
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        cache = cache_folder("downloads")
+        with self._fetching():
+            kept = [try_to_load_from_cache(self.name, f, cache, self.revision) for f in self.files]
+            if all(isinstance(file, str) for file in kept):
+                return Path(str(kept[0])).parent
+            for file in self.files:
+                path = hf_hub_download(self.name, file, revision=self.revision, cache_dir=cache)
+                if file == self.files[0]:  # a small one: now the hub is known to answer
+                    _log.info(f"Downloading {self._title} to {cache}. This happens once.")
+        return Path(path).parent
+
+    def whole(self) -> Path:
+        """The folder with all that transformers may want, whatever the model's files are called."""
+        if own := self._own():
+            return own
+
+        from huggingface_hub import snapshot_download
+
+        with self._fetching():
+            return Path(
+                snapshot_download(
+                    self.name,
+                    revision=self.revision,
+                    cache_dir=cache_folder("downloads"),
+                    allow_patterns=["*.json", "*.txt", "*.model", "model*.safetensors"],
+                    ignore_patterns=["*/*"],
+                )
+            )
+
+    def weights(self) -> Callable[[str], np.ndarray]:
+        """A reader of single tensors, as float32."""
+        import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
+        from safetensors import SafetensorError, safe_open
+
+        path = self.folder() / "model.safetensors"
+
+        def read(name: str) -> np.ndarray:
+            try:
+                # Opened for each tensor, so that the pages read so far do not stay mapped.
+                with safe_open(path, "np") as file:
+                    return file.get_tensor(name).astype(np.float32, copy=False)
+            except SafetensorError as error:
+                raise ModelError(f"{path}: not the weights of {self.name} ({error})") from error
+
+        return read
+
+    @property
+    def _title(self) -> str:
+        return f"{self.name} ({self.megabytes} MB)" if self.megabytes else self.name
+
+    def _own(self) -> Path | None:
+        if Path(self.name).is_dir():
+            return Path(self.name)
+        own = os.environ.get("PHOTOTALE_WEIGHTS")
+        return Path(own).expanduser() / self.name.rpartition("/")[2] if own else None
+
+    @contextmanager
+    def _fetching(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # the hub's client raises its HTTP library's errors too
+            raise DownloadError(f"{self._title} was not downloaded: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror} in {cache_folder()}"
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return f"huggingface.co answered {status}"
+    if type(error).__name__ == "HFValidationError":
+        return "that is neither a folder nor a model's name"
+    return "huggingface.co cannot be reached, and the first run needs it"

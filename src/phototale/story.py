@@ -1,0 +1,159 @@
+"""A told story, and its file format."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from phototale.errors import DataError
+from phototale.files import check_format, read_json, write_file
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One place in the story, and its sentence."""
+
+    photo: str | None
+    """The photo's path, or the id that the caller gave it. None for a gap or a note."""
+    text: str
+    imagined: bool = False
+    """True when the model saw nothing here: a gap, or a hidden photo."""
+    sha256: str | None = None
+    """The hash of the photo's content."""
+    in_memory: bool = False
+    """True when `photo` is an id and not a path."""
+    note: str | None = None
+    """The user's words that stood in for a photo."""
+    edited: bool = False
+    """True when the user wrote or chose `text`."""
+    chapter: int = 1
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that could not be told."""
+
+    photo: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Idea:
+    """A chapter's central idea."""
+
+    words: tuple[str, ...]
+    weights: tuple[float, ...]
+    """How much each of the chapter's moments gave to it. They sum to one."""
+
+
+@dataclass(frozen=True)
+class Story:
+    moments: tuple[Moment, ...]
+    skipped: tuple[Skipped, ...] = ()
+    title: str | None = None
+    model: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The options that it was told with, as JSON values. They hold no path."""
+    ideas: tuple[Idea, ...] = ()
+    """One a chapter, or none from a planner without a memory."""
+    notices: tuple[str, ...] = ()
+    """What the teller should know, such as that the order is a guess."""
+
+    @property
+    def text(self) -> str:
+        """The sentences, a paragraph a chapter."""
+        return "\n\n".join(" ".join(m.text for m in chapter) for chapter in self.chapters)
+
+    @property
+    def chapters(self) -> list[list[Moment]]:
+        chapters: list[list[Moment]] = []
+        for moment in self.moments:
+            if not chapters or chapters[-1][-1].chapter != moment.chapter:
+                chapters.append([])
+            chapters[-1].append(moment)
+        return chapters
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_json(self) -> str:
+        """The story file, with paths as they stand."""
+        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1, ensure_ascii=False)
+        # A file name that is not valid Unicode holds lone surrogates: write them as JSON escapes.
+        return text.encode(errors="backslashreplace").decode()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the story file, with paths relative to it. Replaces what is there."""
+        folder = Path(path).parent.resolve()
+        moved = self._with_paths(lambda photo: _relative(photo, folder))
+        write_file(Path(path), moved.to_json() + "\n")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Story":
+        """Read a story file. Its paths come back absolute."""
+        path = Path(path)
+        saved = read_json(path)
+        check_format(path, saved.get("format") if isinstance(saved, dict) else None, FORMAT)
+        try:
+            story = _parse(saved)
+        except (KeyError, TypeError, AttributeError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise DataError(f"{path}: not a story file ({cause})") from error
+        folder = path.parent.resolve()
+        return story._with_paths(lambda photo: os.path.normpath(folder / photo))
+
+    def _with_paths(self, change: Callable[[str], str]) -> "Story":
+        moments = tuple(
+            m if m.photo is None or m.in_memory else replace(m, photo=change(m.photo))
+            for m in self.moments
+        )
+        skipped = tuple(replace(item, photo=change(item.photo)) for item in self.skipped)
+        return replace(self, moments=moments, skipped=skipped)
+
+
+def _relative(photo: str, folder: Path) -> str:
+    place = Path(photo).parent.resolve() / Path(photo).name
+    if place.drive != folder.drive:
+        return place.as_posix()
+    return Path(os.path.relpath(place, folder)).as_posix()
+
+
+def _parse(saved: dict[str, Any]) -> Story:
+    def typed(record: dict[str, Any], key: str, kind: Any, *default: Any) -> Any:
+        value = record.get(key, *default) if default else record[key]
+        if not isinstance(value, kind):
+            raise TypeError(f"'{key}' cannot be {value!r}")
+        return value
+
+    moments = tuple(
+        Moment(
+            photo=typed(m, "photo", str | None),
+            text=typed(m, "text", str),
+            imagined=typed(m, "imagined", bool, False),
+            sha256=typed(m, "sha256", str | None, None),
+            in_memory=typed(m, "in_memory", bool, False),
+            note=typed(m, "note", str | None, None),
+            edited=typed(m, "edited", bool, False),
+            chapter=typed(m, "chapter", int, 1),
+        )
+        for m in typed(saved, "moments", list)
+    )
+    return Story(
+        moments,
+        tuple(
+            Skipped(typed(item, "photo", str), typed(item, "reason", str))
+            for item in typed(saved, "skipped", list, [])
+        ),
+        typed(saved, "title", str | None, None),
+        typed(saved, "model", str, ""),
+        typed(saved, "options", dict, {}),
+        tuple(
+            Idea(tuple(typed(idea, "words", list)), tuple(typed(idea, "weights", list)))
+            for idea in typed(saved, "ideas", list, [])
+        ),
+        tuple(typed(saved, "notices", list, [])),
+    )

@@ -1,0 +1,65 @@
+"""How the search is set, and what the user wishes of a story."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+
+from phototale.corpus.manner import CUES
+from phototale.errors import OptionError
+
+VOICES = ("i", "we", "they")
+
+
+@dataclass(frozen=True)
+class Search:
+    """The defaults are the papers' plain beam search."""
+
+    beam: int = 3
+    length_power: float = 1.0
+    shortest: int = 1
+    """The fewest tokens in a sentence."""
+    repeated_word: float = 0.0
+    """Taken off a content word's log-probability for each earlier use in the story."""
+    repeated_opening: float = 0.0
+    repeated_phrase: float = 0.0
+    guidance: float = 0.0
+    """How far to push away from what the model writes with every photo hidden."""
+    cues: int = 0
+    """Cue words a slot."""
+    grounding: float = 0.0
+    """Added to the words for what a photo shows."""
+    doubt: float = 0.0
+    """Taken off the words for visible things that it does not show."""
+    plainness: float = 0.0
+    """Taken off praise that fits any photo."""
+    finished: bool = False
+    """Write for a reader: one voice and tense, whole sentences, nothing invented or crude."""
+
+    def changed(self, changes: Mapping[str, object]) -> "Search":
+        kinds = {field.name: type(field.default) for field in fields(self)}
+        for name, value in changes.items():
+            if name not in kinds:
+                raise OptionError(f"no search setting {name!r}; there are {', '.join(kinds)}")
+            if type(value) not in (kinds[name], int if kinds[name] is float else None):
+                raise OptionError(f"search setting {name} cannot be {value!r}")
+        search = replace(self, **changes)  # type: ignore[arg-type]
+        if search.beam < 1 or not 0 <= search.cues <= CUES:
+            raise OptionError(f"a search needs a beam of 1 or more, and 0 to {CUES} cues")
+        return search
+
+
+@dataclass(frozen=True)
+class Wishes:
+    names: tuple[str, ...] = ()
+    place: str | None = None
+    title: str | None = None
+    voice: str = "we"
+    tone: str = "auto"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.voice not in VOICES:
+            raise OptionError(f"the voice is i, we or they, not {self.voice!r}")
+        if self.tone not in ("auto", "sombre", "light"):
+            raise OptionError(f"the tone is auto, sombre or light, not {self.tone!r}")
+        if self.seed < 0:
+            raise OptionError(f"the seed is 0 or more, not {self.seed}")

@@ -1,0 +1,47 @@
+"""Choosing the device and the precision, and joining the other processes."""
+
+import ctypes
+import platform
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+
+from phototale.errors import OptionError
+from phototale.training.recipe import TrainingSettings
+
+_MODES = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
+
+
+def start_accelerator(settings: TrainingSettings) -> Accelerator:
+    have = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    device = settings.device
+    if device == "auto":
+        device = next(name for name, present in have.items() if present)  # type: ignore[assignment]
+    elif not have[device]:
+        raise OptionError(f"training.device is {device}, which this PyTorch does not find")
+    precision = _fastest(device) if settings.precision == "auto" else settings.precision
+    if precision == "float16" and device == "cpu":
+        raise OptionError("training.precision float16 needs a GPU; use bfloat16 or float32")
+    keep_freed_memory()
+    return Accelerator(
+        cpu=device == "cpu",
+        mixed_precision=_MODES[precision],
+        # A planner from another package may leave a layer unused.
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, and the page faults cost a third of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(-4, 0)  # M_MMAP_MAX
+        mallopt(-1, 2**31 - 1)  # M_TRIM_THRESHOLD
+
+
+def _fastest(device: str) -> str:
+    """bfloat16 where the hardware multiplies it; elsewhere it is far slower than float32."""
+    if device == "cuda":
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return "bfloat16" if device == "cpu" and native else "float32"

@@ -1,0 +1,147 @@
+"""The one training loop.
+
+All chance comes from the seed and the step's number, never from a generator's running state.
+That is what lets a resumed run end with the very weights of an unbroken one.
+"""
+
+import json
+import logging
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from phototale.corpus.store import FeatureStore
+from phototale.errors import DataError, OptionError
+from phototale.files import write_file
+from phototale.networks.story_network import StoryNetwork
+from phototale.progress import Progress, silent
+from phototale.render.curves import draw_curves
+from phototale.training.hardware import start_accelerator
+from phototale.training.lessons import Lessons
+from phototale.training.recipe import Recipe
+from phototale.training.run import Run
+from phototale.training.schedule import Schedule
+from phototale.training.setup import Inputs, first_network, open_run, training_lessons
+from phototale.training.sources import gather
+from phototale.training.validation import Validation
+
+_log = logging.getLogger("phototale")
+
+
+def train(recipe: Recipe, inputs: Inputs, folder: Path, progress: Progress = silent) -> Run:
+    """Train into `folder`, or go on from its last checkpoint."""
+    accelerator = start_accelerator(recipe.training)
+    store = FeatureStore(inputs.features)
+    sources = gather(inputs.data, inputs.validation, store)
+    with accelerator.main_process_first():
+        run = open_run(folder, recipe, inputs, sources, store)
+    lessons = training_lessons(run, sources.train, store)
+    validation = Validation(run, sources.validation, store)
+    trainer = Trainer(run, first_network(run, inputs), lessons, accelerator)
+    trainer.run_to_end(validation, progress if accelerator.is_main_process else silent)
+    return run
+
+
+class Trainer:
+    def __init__(
+        self, run: Run, network: StoryNetwork, lessons: Lessons, accelerator: Accelerator
+    ) -> None:
+        self.run, self.network, self.lessons, self.accelerator = run, network, lessons, accelerator
+        self.settings = settings = run.recipe.training
+        self._together = settings.batch * accelerator.num_processes
+        if len(lessons) < accelerator.num_processes:
+            raise DataError(f"{len(lessons)} stories cannot be shared by this many processes")
+        self.schedule = Schedule(run.recipe, max(1, len(lessons) // self._together))
+        self._sizes = np.array([lessons.size(index) for index in range(len(lessons))])
+        self._learning = [p for p in network.to(accelerator.device).parameters() if p.requires_grad]
+        optimiser = torch.optim.AdamW(
+            self._learning, betas=settings.betas, weight_decay=settings.weight_decay, fused=True
+        )
+        self.position, scaler = run.resume(network, optimiser)
+        if accelerator.scaler and scaler:
+            accelerator.scaler.load_state_dict(scaler)
+        self._model, self._optimiser = accelerator.prepare(network, optimiser)
+
+    def run_to_end(self, validation: Validation, progress: Progress) -> None:
+        position, schedule = self.position, self.schedule
+        saved = time.monotonic()
+        while position.step < schedule.steps:
+            epoch, done = divmod(position.step, schedule.steps_an_epoch)
+            for stories in self._batches(epoch)[done:]:
+                progress("Training", position.step, schedule.steps)
+                began = time.monotonic()
+                stage = self.step(stories)
+                position.seconds += time.monotonic() - began
+                ended = position.step % schedule.steps_an_epoch == 0
+                if ended:
+                    self._validate(validation, {"epoch": epoch + 1, **stage})
+                if ended or time.monotonic() - saved >= self.settings.save_seconds:
+                    self._save()
+                    saved = time.monotonic()
+        progress("Training", schedule.steps, schedule.steps)
+        self.accelerator.wait_for_everyone()
+
+    def step(self, stories: np.ndarray) -> dict[str, float]:
+        """One update from `stories`, of which this process takes its share."""
+        position, accelerator = self.position, self.accelerator
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        rng = np.random.default_rng([self.settings.seed, position.step, rank])
+        torch.manual_seed(int(rng.integers(2**62)))
+        hidden, sampling = self.schedule.hidden(position), self.schedule.sampling(position)
+        rate = self.schedule.rate(position)
+        batch = self.lessons.batch(stories[rank::processes].tolist(), rng, hidden)
+        self._model.train()
+        if self.run.recipe.planner.pretrained:
+            self.network.planner.eval()
+        loss = self._model(*batch.inputs(accelerator.device), sampling)
+        # Gradients are averaged over processes, so this is the mean over all their words.
+        accelerator.backward(loss * processes / int(self._sizes[stories].sum()))
+        if not accelerator.scaler and not loss.isfinite():
+            raise OptionError(f"the loss is not finite at step {position.step}; lower training.rate")
+        accelerator.clip_grad_norm_(self._learning, self.settings.clip or math.inf)
+        for group in self._optimiser.param_groups:
+            group["lr"] = rate
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        position.step += 1
+        position.loss += loss.item()
+        position.words += int(batch.sentences.sizes.sum())
+        return {"hidden": hidden, "sampling": sampling, "rate": rate}
+
+    def _batches(self, epoch: int) -> list[np.ndarray]:
+        """Shuffled. The few stories that fill no batch sit this epoch out."""
+        rng = np.random.default_rng([self.settings.seed, epoch])
+        count = self.schedule.steps_an_epoch
+        order = rng.permutation(len(self.lessons))[: count * self._together]
+        if self.run.description.base:  # it pads whole stories, so batch those of a length
+            order = order[np.argsort(self._sizes[order], kind="stable")]
+        batches = np.split(order, count)
+        return [batches[index] for index in rng.permutation(count)]
+
+    def _validate(self, validation: Validation, record: dict[str, float]) -> None:
+        position, metric = self.position, self.settings.keep_best
+        main = self.accelerator.is_main_process
+        figures = validation.measure(self.network.eval()) if main else {}
+        mine = torch.tensor(figures.get("perplexity", 0.0), device=self.accelerator.device)
+        self.schedule.observe(position, self.accelerator.reduce(mine, "sum").item())
+        record |= {"loss": position.loss / position.words, **figures, "seconds": position.seconds}
+        position.log.append(record)
+        position.loss, position.words = 0.0, 0
+        if not main:
+            return
+        _log.info(", ".join(f"{name} {value:.4g}" for name, value in record.items()))
+        score = -figures[metric] if metric == "perplexity" else figures[metric]
+        if score > position.best:
+            position.best = score
+            self.run.keep_best(self.network)
+        write_file(self.run.folder / "log.jsonl", "".join(json.dumps(r) + "\n" for r in position.log))
+        draw_curves(position.log, metric, self.run.folder / "curves.png")
+
+    def _save(self) -> None:
+        if self.accelerator.is_main_process:
+            scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else {}
+            self.run.keep_last(self.network, self._optimiser, self.position, scaler)

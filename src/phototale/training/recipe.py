@@ -1,0 +1,200 @@
+"""Recipes: every setting of a run. The defaults are XE-ss's, on which both papers build."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from phototale.errors import DataError, OptionError
+from phototale.files import read_text
+from phototale.telling.settings import Search
+
+_FOLDER = Path(__file__).with_name("recipes")
+
+Count = Annotated[int, Field(ge=1)]
+Size = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class PlannerSettings(_Section):
+    """Any other setting goes to the planner's constructor."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    kind: str = "xe-ss"
+    width: Annotated[int, Field(ge=2, multiple_of=2)] = 512
+    pretrained: str = ""
+    """A model whose planner is taken and kept frozen."""
+
+
+class DecoderSettings(_Section):
+    kind: Literal["gru", "language"] = "gru"
+    head: Count = 256
+    dropout: Share = 0.5
+    tied: bool = False
+    """One table for the words read and written. The head is then as wide as the planner."""
+    base: str = ""
+    """The causal language model's Hugging Face name or folder."""
+    revision: str = "main"
+    rank: Count = 16
+
+
+class DataSettings(_Section):
+    min_count: Count = 4
+    longest: Count = 30
+    guided: bool = False
+    """Train with cue words and manner flags, on tidied stories."""
+    best: Annotated[int, Field(ge=0)] = 0
+    """Keep only this many stories, those that read best. 0 keeps all."""
+    noise: Size = 0.0
+    """Gaussian noise on each vector, as a multiple of its length."""
+    centroids: Count = 4096
+
+
+class HidingSettings(_Section):
+    counts: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
+    """Slots hidden in each story, at each stage of the curriculum."""
+    at: list[Size] = []
+    """The epoch at which each later stage begins."""
+    by: Literal["epoch", "plateau"] = "epoch"
+    patience: Count = 3
+    """Epochs without a lower validation loss that make a plateau."""
+    rate_factor: Size = 0.5
+    share: Share = 0.0
+    """The chance that any other slot is hidden."""
+    whole: Share = 0.0
+    """The chance that a whole story is, which gives guidance its blind twin."""
+
+    @model_validator(mode="after")
+    def _stages(self) -> Self:
+        if self.by == "epoch" and len(self.at) != len(self.counts) - 1:
+            raise ValueError("`at` needs one epoch for each of `counts` after the first")
+        return self
+
+
+class SamplingSettings(_Section):
+    step: Share = 0.05
+    every: Count = 5
+    most: Share = 0.25
+
+
+class TrainingSettings(_Section):
+    epochs: Count = 100
+    scheduled_for: Count = 100
+    """`hiding.at` and `sampling.every` count epochs of a run this long, and scale to `epochs`."""
+    batch: Count = 64
+    """Stories a step in each process."""
+    rate: Size = 4e-4
+    cycle: bool = False
+    """Warm up to `rate`, then fall to zero."""
+    betas: tuple[Share, Share] = (0.8, 0.999)
+    weight_decay: Size = 0.0
+    clip: Size = 10.0
+    seed: Annotated[int, Field(ge=0)] = 0
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    keep_best: Literal[
+        "perplexity", "bleu1", "bleu2", "bleu3", "bleu4", "meteor", "rouge_l", "cider",
+        "non_redundancy", "unique_sentences", "distinct_words", "relevance",
+    ] = "meteor"  # fmt: skip
+    validation_albums: Annotated[int, Field(ge=0)] = 0
+    """Validate on this many albums. 0 takes all."""
+    save_seconds: Size = 120
+
+
+class Recipe(_Section):
+    name: str = ""
+    about: str = ""
+    planner: PlannerSettings = PlannerSettings()
+    decoder: DecoderSettings = DecoderSettings()
+    data: DataSettings = DataSettings()
+    hiding: HidingSettings = HidingSettings()
+    sampling: SamplingSettings = SamplingSettings()
+    training: TrainingSettings = TrainingSettings()
+    search: dict[str, dict[str, bool | int | float]] = {}
+    """Presets by name. `benchmark` is for scores, and `default` for reading."""
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        self.presets()
+        if self.decoder.kind == "language" and not self.decoder.base:
+            raise ValueError("a language decoder needs `decoder.base`")
+        if self.decoder.kind == "language" and self.sampling.most:
+            raise ValueError("a language decoder has no scheduled sampling: set sampling.most=0")
+        return self
+
+    def presets(self) -> dict[str, Search]:
+        named = {"benchmark": {}, "default": {"finished": True}} | self.search
+        return {name: Search().changed(settings) for name, settings in named.items()}
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump())
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def load_recipe(source: str | Path, changes: Sequence[str] = ()) -> Recipe:
+    """A recipe by name or file, with changes such as `training.rate=1e-3`."""
+    settings = _read(str(source), Path(), ())
+    for change in changes:
+        settings = _merged(settings, parse_change(change))
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        raise OptionError(f"{source}: {_explain(error.errors()[0])}") from error
+
+
+def parse_change(change: str) -> dict[str, Any]:
+    key, equals, text = change.partition("=")
+    if not equals:
+        raise OptionError(f"{change!r} is not SETTING=VALUE")
+    try:
+        value: Any = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text  # a word without quotes
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return value
+
+
+def _read(source: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    path = _FOLDER / f"{source}.toml" if source in recipe_names() else beside / source
+    if not path.is_file():
+        raise OptionError(f"{source}: neither a recipe's name (see `phototale recipes`) nor a file")
+    if path.resolve() in children:
+        raise OptionError(f"{path}: extends itself")
+    try:
+        settings = {"name": path.stem} | tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise DataError(f"{path}: not TOML ({error})") from error
+    if parent := settings.pop("extends", None):
+        return _merged(_read(str(parent), path.parent, (*children, path.resolve())), settings)
+    return settings
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    both = dict(old)
+    for key, value in new.items():
+        nested = isinstance(value, dict) and isinstance(old.get(key), dict)
+        both[key] = _merged(old[key], value) if nested else value
+    return both
+
+
+def _explain(error: Any) -> str:
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] != "extra_forbidden":
+        return f"{key}: {error['msg']}".lstrip(": ").replace("Value error, ", "")
+    sections = {k: v for k, v in Recipe().model_dump().items() if isinstance(v, dict)}
+    known = [f"{section}.{name}" for section, names in sections.items() for name in names]
+    near = [name for name in known if name.endswith(f".{key}")]
+    near += difflib.get_close_matches(key, [*known, *sections], 1)
+    return f"no setting {key}" + (f"; did you mean {near[0]}?" if near else "")

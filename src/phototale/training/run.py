@@ -1,0 +1,101 @@
+"""A run's folder: its recipe, description, checkpoints, log and curves."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from phototale.errors import DataError
+from phototale.files import check_format, write_file
+from phototale.networks.story_network import StoryNetwork
+from phototale.telling.description import Description
+from phototale.training.assembly import assemble, own_weights, set_weights
+from phototale.training.recipe import Recipe, load_recipe
+from phototale.training.schedule import Position
+from phototale.vision.bridge import Bridge
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    """An exported model's folder opens as a run too, with its one set of weights."""
+
+    folder: Path
+    recipe: Recipe
+    description: Description
+    bridge: Bridge | None
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        description = Description.load(folder)
+        bridge = Bridge.load(folder) if description.features.source == "captions" else None
+        return cls(folder, load_recipe(folder / "recipe.toml"), description, bridge)
+
+    def save(self) -> None:
+        write_file(self.folder / "recipe.toml", self.recipe.to_toml())
+        if self.bridge:
+            self.bridge.save(self.folder)
+        self.description.save(self.folder)  # last: with it, the folder is a run
+
+    def weights(self, checkpoint: str = "best") -> dict[str, Tensor]:
+        exported = self.folder / "weights.safetensors"
+        return _read(exported if exported.exists() else self._path(checkpoint))[0]
+
+    def network(self, checkpoint: str = "best") -> StoryNetwork:
+        network = assemble(self.recipe, self.description)
+        set_weights(network, self.weights(checkpoint), self.folder)
+        return network.eval()
+
+    def keep_best(self, network: nn.Module) -> None:
+        write_weights(self._path("best"), own_weights(network))
+
+    def keep_last(
+        self, network: nn.Module, optimiser: torch.optim.Optimizer, position: Position, scaler: dict
+    ) -> None:
+        """One file holds it all, so a kill cannot leave its parts out of step."""
+        tensors = own_weights(network)
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"optimiser.{index}.{name}": value for name, value in state.items()}
+        state = json.dumps({"position": asdict(position), "scaler": scaler})
+        write_weights(self._path("last"), tensors, state=state)
+
+    def resume(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[Position, dict]:
+        """Load the last checkpoint, if there is one. Gives the position and the loss scaler's state."""
+        if not self._path("last").exists():
+            return Position(), {}
+        tensors, notes = _read(self._path("last"))
+        set_weights(network, tensors, self.folder)
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, value in tensors.items():
+            if key.startswith("optimiser."):
+                _, index, name = key.split(".")
+                moments.setdefault(int(index), {})[name] = value
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+        state = json.loads(notes["state"])
+        return Position(**state["position"]), state["scaler"]
+
+    def _path(self, checkpoint: str) -> Path:
+        return self.folder / f"{checkpoint}.safetensors"
+
+
+def write_weights(path: Path, tensors: dict[str, Tensor], **notes: str) -> None:
+    whole = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in tensors.items()}
+    write_file(path, save(whole, {"phototale": str(FORMAT), **notes}))
+
+
+def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    if not path.exists():
+        raise DataError(f"{path}: no such checkpoint; has an epoch finished?")
+    try:
+        with safe_open(path, "pt") as file:
+            notes = file.metadata() or {}
+            check_format(path, int(notes.get("phototale", 0)), FORMAT)
+            # Copied out of the mapped file, which Windows could not replace while it is in use.
+            return {name: file.get_tensor(name).clone() for name in list(file.keys())}, notes
+    except SafetensorError as error:
+        raise DataError(f"{path}: damaged ({error})") from error

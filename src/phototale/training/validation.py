@@ -1,0 +1,61 @@
+"""Measuring a network on the validation stories."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+
+from phototale.corpus.readers import Example, first_of_each_album
+from phototale.corpus.store import FeatureStore
+from phototale.corpus.vocabulary import END, Vocabulary
+from phototale.networks.story_network import StoryNetwork
+from phototale.training.lessons import Lessons
+from phototale.training.run import Run
+from phototale.training.setup import as_taught
+from phototale.training.sources import usable
+
+
+class Validation:
+    def __init__(self, run: Run, stories: Sequence[Example], store: FeatureStore) -> None:
+        self._run, self._store, self._references = run, store, stories
+        kept = usable(stories, store.photos())
+        self._firsts = first_of_each_album(kept)[: run.recipe.training.validation_albums or None]
+        albums = {story.album for story in self._firsts}
+        taught = as_taught([story for story in kept if story.album in albums], run.recipe)
+        vocabulary = Vocabulary(run.description.words)
+        self._lessons = Lessons(taught, store, vocabulary, run.bridge, run.recipe)
+
+    def measure(self, network: StoryNetwork) -> dict[str, float]:
+        figures = {
+            "perplexity": self._perplexity(network, blind=False),
+            "blind_perplexity": self._perplexity(network, blind=True),
+        }
+        metric = self._run.recipe.training.keep_best
+        return figures if metric in figures else figures | {metric: self._score(network, metric)}
+
+    @torch.no_grad()
+    def _perplexity(self, network: StoryNetwork, blind: bool) -> float:
+        loss, words, size = 0.0, 0, self._run.recipe.training.batch
+        order = sorted(range(len(self._lessons)), key=self._lessons.size)
+        for start in range(0, len(order), size):
+            batch = self._lessons.batch(order[start : start + size])
+            if blind:
+                batch.visible.fill_(False)
+                batch.sentences.cues.fill_(END)
+            loss += network(*batch.inputs(next(network.parameters()).device)).item()
+            words += int(batch.sentences.sizes.sum())
+        return math.exp(min(loss / words, 50))
+
+    def _score(self, network: StoryNetwork, metric: str) -> float:
+        from phototale.scoring.predictions import Prediction
+        from phototale.scoring.references import References
+        from phototale.scoring.scorer import Scorer
+        from phototale.telling.split import tell_split
+        from phototale.training.torch_networks import torch_model
+
+        model = torch_model(self._run, network)
+        told = tell_split(model, self._firsts, self._store, model.description.preset("benchmark"))
+        predictions = [Prediction(" ".join(t.sentences), t.album, t.photos, t.sentences) for t in told]
+        references = References.of(self._references, "album").only(p.album for p in predictions)
+        with Scorer(references, [metric]) as scorer:
+            return scorer.score(predictions, "validation").scores[metric]

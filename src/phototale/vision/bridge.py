@@ -1,0 +1,93 @@
+"""The bridge: from SigLIP's photo vectors into the space of the captions that a model learnt from.
+
+Photos and text lie in different regions of SigLIP's space, but a photo's nearest captions are the
+right ones. So a photo becomes a weighted mean of clusters of captions, and their words say what
+it probably shows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from phototale.errors import ModelError
+from phototale.files import write_file
+
+# Cosines between two texts spread wider than those between a photo and a text.
+PHOTO_TEMPERATURE = 0.015
+TEXT_TEMPERATURE = 0.025
+_NEAREST = 96
+
+
+@dataclass(frozen=True)
+class Bridge:
+    mean: np.ndarray
+    """(width,): the mean caption vector."""
+    levels: np.ndarray
+    """(centroids, width) in int8: each centroid less the mean, over its scale."""
+    scales: np.ndarray
+    words: np.ndarray
+    """(centroids, n): each centroid's commonest cue words."""
+    shares: np.ndarray
+    """(centroids, n): the share of its captions that hold each."""
+    tellable: np.ndarray
+    """(vocabulary,): how often a caption's word is in the story's sentence too; 0 if no cue."""
+
+    def cross(self, vectors: np.ndarray, worded: np.ndarray | bool) -> np.ndarray:
+        """What the planner reads. `worded` marks the vectors that came from text."""
+        centred = vectors.astype(np.float32) - self.mean
+        photos = ~np.broadcast_to(worded, len(vectors))
+        for row in np.flatnonzero(photos):
+            nearest, weights = self._neighbours(vectors[row][None], False)
+            centred[row] = weights[0] @ self._centred[nearest[0]]
+        size = np.linalg.norm(centred, axis=-1, keepdims=True).clip(1e-6)
+        return centred / size * np.float32(len(self.mean) ** 0.5)
+
+    def chances(self, vectors: np.ndarray, worded: np.ndarray | bool) -> np.ndarray:
+        """(vectors, vocabulary): the chance that a caption of each would hold each cue word."""
+        nearest, weights = self._neighbours(vectors, worded)
+        size = len(self.tellable)
+        places = self.words[nearest] + size * np.arange(len(vectors))[:, None, None]
+        mass = weights[..., None] * self.shares[nearest]
+        sums = np.bincount(places.ravel(), mass.ravel(), size * len(vectors))
+        return sums.reshape(-1, size).astype(np.float32)
+
+    def appeal(self, chances: np.ndarray) -> np.ndarray:
+        """How good a cue each word is: likely to be seen, and the kind that stories mention."""
+        return chances * self.tellable**0.35
+
+    def save(self, folder: Path) -> None:
+        arrays = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        write_file(folder / "bridge.safetensors", save(arrays))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Bridge":
+        path = folder / "bridge.safetensors"
+        try:
+            return cls(**load_file(path))
+        except (OSError, SafetensorError, TypeError) as error:
+            raise ModelError(f"{path}: damaged or missing") from error
+
+    @cached_property
+    def _centred(self) -> np.ndarray:
+        return self.levels * self.scales[:, None]
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        squares = np.einsum("ij,ij->i", self._centred, self._centred)
+        return np.sqrt(squares + 2 * (self._centred @ self.mean) + self.mean @ self.mean)
+
+    def _neighbours(
+        self, vectors: np.ndarray, worded: np.ndarray | bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        vectors = vectors.astype(np.float32)
+        cosines = (vectors @ self._centred.T + (vectors @ self.mean)[:, None]) / self._lengths
+        count = min(_NEAREST, len(self.levels))
+        nearest = np.argpartition(cosines, -count, 1)[:, -count:]
+        cosines = np.take_along_axis(cosines, nearest, 1)
+        temperature = np.where(worded, TEXT_TEMPERATURE, PHOTO_TEMPERATURE).reshape(-1, 1)
+        weights = np.exp((cosines - cosines.max(1, keepdims=True)) / temperature)
+        return nearest, weights / weights.sum(1, keepdims=True)

@@ -1,0 +1,92 @@
+"""SigLIP's two towers as ONNX graphs, built from its makers' weights."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from phototale.runtime.graph import Graph
+
+Weights = Callable[[str], np.ndarray]
+
+SIDE = 224
+TOKENS = 64
+_PATCH = 16
+_WIDTH = 768
+_HEADS = 12
+_LAYERS = 12
+
+
+def build_photo_tower(graph: Graph, weights: Weights) -> None:
+    """`pixels` (224, 224, 3) from 0 to 255, to `vector` (1, 768)."""
+    tower = _Tower(graph, weights, "vision_model")
+    grid = SIDE // _PATCH
+    x = graph.op("Cast", graph.input("pixels", np.uint8, [SIDE, SIDE, 3]), to=1)
+    x = graph.op("Div", x, np.array(127.5, np.float32))
+    x = graph.op("Sub", x, np.array(1, np.float32))
+    x = graph.op("Reshape", x, [grid, _PATCH, grid, _PATCH, 3])
+    x = graph.op("Reshape", graph.op("Transpose", x, perm=[0, 2, 4, 1, 3]), [1, grid * grid, -1])
+    kernel = tower.weight("embeddings.patch_embedding.weight").reshape(_WIDTH, -1)
+    x = graph.linear("patches", x, kernel, tower.weight("embeddings.patch_embedding.bias"))
+    x = graph.op("Add", x, tower.weight("embeddings.position_embedding.weight"))
+    for index in range(_LAYERS):
+        x = tower.layer(index, x)
+    x = tower.norm("post_layernorm", x)
+
+    matrix = tower.weight("head.attention.in_proj_weight")
+    bias = tower.weight("head.attention.in_proj_bias")
+    query = tower.weight("head.probe") @ matrix[:_WIDTH].T + bias[:_WIDTH]
+    both = graph.linear("head.kv", x, matrix[_WIDTH:], bias[_WIDTH:])
+    key, value = graph.ops("Split", 2, both, axis=-1, num_outputs=2)
+    x = graph.op("MultiHeadAttention", query, key, value, num_heads=_HEADS)
+    x = tower.linear("head.attention.out_proj", x)
+    x = graph.op("Add", x, tower.mlp("head.mlp", tower.norm("head.layernorm", x)))
+    graph.output("vector", graph.op("Reshape", x, [1, _WIDTH]))
+
+
+def build_text_tower(graph: Graph, weights: Weights) -> None:
+    """`tokens` (1, 64) to `vector` (1, 768). The padding does work: none can be left off."""
+    tower = _Tower(graph, weights, "text_model")
+    table = tower.weight("embeddings.token_embedding.weight").astype(np.float16)
+    x = graph.op("Gather", table, graph.input("tokens", np.int64, [1, TOKENS]))
+    x = graph.op("Cast", x, to=1)
+    x = graph.op("Add", x, tower.weight("embeddings.position_embedding.weight"))
+    for index in range(_LAYERS):
+        x = tower.layer(index, x, last_only=index == _LAYERS - 1)
+    x = tower.linear("head", tower.norm("final_layer_norm", x))
+    graph.output("vector", graph.op("Reshape", x, [1, _WIDTH]))
+
+
+class _Tower:
+    def __init__(self, graph: Graph, weights: Weights, prefix: str) -> None:
+        self.graph = graph
+        self.weight: Weights = lambda name: weights(f"{prefix}.{name}")
+
+    def layer(self, index: int, x: str, last_only: bool = False) -> str:
+        graph, name = self.graph, f"encoder.layers.{index}"
+        normed = self.norm(f"{name}.layer_norm1", x)
+        matrix, bias = (
+            np.concatenate([self.weight(f"{name}.self_attn.{p}_proj.{kind}") for p in "qkv"])
+            for kind in ("weight", "bias")
+        )
+        packed = graph.linear(f"{name}.qkv", normed, matrix, bias)
+        query, key, value = graph.ops("Split", 3, packed, axis=-1, num_outputs=3)
+        if last_only:
+            x, query = (graph.op("Gather", item, [TOKENS - 1], axis=1) for item in (x, query))
+        mixed = graph.op("MultiHeadAttention", query, key, value, num_heads=_HEADS)
+        x = graph.op("Add", x, self.linear(f"{name}.self_attn.out_proj", mixed))
+        return graph.op("Add", x, self.mlp(f"{name}.mlp", self.norm(f"{name}.layer_norm2", x)))
+
+    def mlp(self, name: str, x: str) -> str:
+        return self.linear(f"{name}.fc2", self.graph.op("FastGelu", self.linear(f"{name}.fc1", x)))
+
+    def linear(self, name: str, x: str) -> str:
+        matrix, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+        return self.graph.linear(name, x, matrix, bias)
+
+    def norm(self, name: str, x: str) -> str:
+        scale, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+        return self.graph.op("LayerNormalization", x, scale, bias, epsilon=1e-6)
