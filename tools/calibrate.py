@@ -21,7 +21,10 @@ from phototale.vision import towers
 from phototale.vision.siglip import SIGLIP, Siglip
 
 # Layers whose inputs are too uneven for eight bits, or too small to gain from them.
-IN_FLOAT = {"text": ("head", "layers.0.mlp.fc2"), "photo": ("head.mlp", "head.attention", "patches")}
+IN_FLOAT = {
+    "text": ("head", "layers.0.mlp.fc2"),
+    "photo": ("head.mlp", "head.attention", "patches"),
+}
 
 
 def main(tower: str, source: Path) -> None:

@@ -65,7 +65,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+        scratch.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
 
 
 def write_json(path: Path, value: object) -> None:

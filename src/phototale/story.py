@@ -31,6 +31,8 @@ class Moment:
     edited: bool = False
     """True when the user wrote or chose `text`."""
     chapter: int = 1
+    shows: tuple[str, ...] = ()
+    """A few things that the model took the photo to show."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Story:
     """One a chapter, or none from a planner without a memory."""
     notices: tuple[str, ...] = ()
     """What the teller should know, such as that the order is a guess."""
+    aside: tuple[Moment, ...] = ()
+    """Photos that the editor holds outside the story, each with any sentence the user gave it."""
 
     @property
     def text(self) -> str:
@@ -107,12 +111,14 @@ class Story:
         return story._with_paths(lambda photo: os.path.normpath(folder / photo))
 
     def _with_paths(self, change: Callable[[str], str]) -> "Story":
-        moments = tuple(
-            m if m.photo is None or m.in_memory else replace(m, photo=change(m.photo))
-            for m in self.moments
-        )
+        def moved(moments: tuple[Moment, ...]) -> tuple[Moment, ...]:
+            return tuple(
+                m if m.photo is None or m.in_memory else replace(m, photo=change(m.photo))
+                for m in moments
+            )
+
         skipped = tuple(replace(item, photo=change(item.photo)) for item in self.skipped)
-        return replace(self, moments=moments, skipped=skipped)
+        return replace(self, moments=moved(self.moments), skipped=skipped, aside=moved(self.aside))
 
 
 def _relative(photo: str, folder: Path) -> str:
@@ -129,8 +135,8 @@ def _parse(saved: dict[str, Any]) -> Story:
             raise TypeError(f"'{key}' cannot be {value!r}")
         return value
 
-    moments = tuple(
-        Moment(
+    def moment(m: dict[str, Any]) -> Moment:
+        return Moment(
             photo=typed(m, "photo", str | None),
             text=typed(m, "text", str),
             imagined=typed(m, "imagined", bool, False),
@@ -139,11 +145,11 @@ def _parse(saved: dict[str, Any]) -> Story:
             note=typed(m, "note", str | None, None),
             edited=typed(m, "edited", bool, False),
             chapter=typed(m, "chapter", int, 1),
+            shows=tuple(map(str, typed(m, "shows", list, []))),
         )
-        for m in typed(saved, "moments", list)
-    )
+
     return Story(
-        moments,
+        tuple(map(moment, typed(saved, "moments", list))),
         tuple(
             Skipped(typed(item, "photo", str), typed(item, "reason", str))
             for item in typed(saved, "skipped", list, [])
@@ -156,4 +162,5 @@ def _parse(saved: dict[str, Any]) -> Story:
             for idea in typed(saved, "ideas", list, [])
         ),
         tuple(typed(saved, "notices", list, [])),
+        tuple(map(moment, typed(saved, "aside", list, []))),
     )

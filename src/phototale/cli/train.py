@@ -22,7 +22,9 @@ def embed(
     data: Annotated[Path, Argument(help="A VIST folder or a JSON Lines file of stories.")],
     output: Annotated[Path, Option("--output", "-o", help="The feature store to make or finish.")],
     images: Annotated[Path | None, Option(help="Where the photos are, at any depth.")] = None,
-    captions: Annotated[bool, Option("--captions", help="Embed each photo's first caption.")] = False,
+    captions: Annotated[
+        bool, Option("--captions", help="Embed each photo's first caption.")
+    ] = False,
     arel: Annotated[Path | None, Option(help="Import AREL's resnet_features folder.")] = None,
     encoder: Annotated[
         str | None,
@@ -30,7 +32,7 @@ def embed(
     ] = None,
 ) -> None:
     """Turn the stories' photos, or their captions, into vectors. Run it again to resume."""
-    from phototale.corpus.embedding import embed_corpus
+    from phototale.training.embedding import embed_corpus
 
     with progress_bars() as progress:
         report = embed_corpus(data, output, images, captions, arel, encoder, progress)

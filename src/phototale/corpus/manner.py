@@ -10,8 +10,21 @@ import numpy as np
 
 from phototale.corpus import lexicon
 
-FLAGS = ("opens", "closes", "i", "we", "they", "past", "vivid", "narrated", "personal", "placed")
-"""Each is 1 for yes, -1 for no, and 0 when it is left to the model."""
+FLAGS = (
+    "opens",
+    "closes",
+    "i",
+    "we",
+    "they",
+    "past",
+    "vivid",
+    "narrated",
+    "personal",
+    "placed",
+    "cued",
+)
+"""Each is 1 for yes, -1 for no, and 0 when it is left to the model. `cued` says that the
+sentence uses one of its cue words."""
 
 CUES = 3
 """The most cue words a slot."""

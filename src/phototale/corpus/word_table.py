@@ -19,6 +19,12 @@ _SPELT = {
     "organization": " Harvard",
 }
 
+# Adam moves every weight at one pace. These set the pace of each new part against the adapters'.
+INPUT_GAIN = 0.05
+OUTPUT_GAIN = 0.2
+BIAS_GAIN = 8.0
+CORRECTION_GAIN = 0.5
+
 COLON = -2
 BEGIN = -1
 """Counted from the table's end: the mark after a slot's cue words, and a story's first token."""

@@ -78,6 +78,9 @@ class GruDecoder(nn.Module):
         lift = (self.embedding(cues) * wanted[:, None, 1:]).sum(-1) + 4 * wanted[:, :1]
         return logits.scatter_add(1, cues, (lift * (cues != END)).to(logits.dtype))
 
+    def word_vectors(self) -> Tensor:
+        return self.embedding.weight
+
     def _embed(self, words: Tensor) -> Tensor:
         return self.from_word(self.embedding(words) * self.gain)
 

@@ -12,16 +12,20 @@ from torch.nn.functional import cross_entropy, linear
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from phototale.corpus.vocabulary import END
-from phototale.corpus.word_table import BEGIN, COLON, corrected, pieces, word_table
+from phototale.corpus.word_table import (
+    BEGIN,
+    BIAS_GAIN,
+    COLON,
+    CORRECTION_GAIN,
+    INPUT_GAIN,
+    OUTPUT_GAIN,
+    corrected,
+    pieces,
+    word_table,
+)
 from phototale.networks.adapter import adapt
 from phototale.networks.plan import Plan
 from phototale.networks.sentences import Sentences
-
-# Adam moves every weight at one pace. These set the pace of each new part against the adapters'.
-INPUT_GAIN = 0.05
-OUTPUT_GAIN = 0.2
-BIAS_GAIN = 8.0
-CORRECTION_GAIN = 0.5
 
 
 class LanguageDecoder(nn.Module):
@@ -81,11 +85,21 @@ class LanguageDecoder(nn.Module):
             inputs_embeds=self._embed(words, cued, context)[None],
             attention_mask=mask[None, None],
             position_ids=positions[None],
-            past_key_values=cache,
+            cache=cache,
         ).last_hidden_state[0]
         kept = [part for layer in cache.layers for part in (layer.keys, layer.values)]
         new = [part[0, :, -len(words) :].transpose(0, 1) for part in kept]
         return [self._logits(states[wanted], context[wanted]).log_softmax(-1), *new]
+
+    @torch.no_grad()
+    def cache_shape(self) -> tuple[int, int, int]:
+        """The arrays in the key-value cache, and the heads and size of an entry."""
+        cache = self.body(inputs_embeds=self.inputs[None, :1], use_cache=True).past_key_values
+        _, heads, _, size = cache.layers[0].keys.shape
+        return 2 * len(cache.layers), heads, size
+
+    def word_vectors(self) -> Tensor:
+        return self._moved(self.outputs)[:COLON] @ self.to_output
 
     def _embed(self, words: Tensor, cued: Tensor, context: Tensor) -> Tensor:
         x = self._moved(self.inputs)[words] + cued[..., None] * self.cue_mark

@@ -23,6 +23,10 @@ class StoryNetwork(nn.Module):
         context, start = self.manner(manner).chunk(2, -1)
         return replace(plan, context=plan.context + context, start=plan.start + start)
 
+    def plan_by_name(self, *inputs: Tensor) -> dict[str, Tensor]:
+        plan = self.plan(*inputs)
+        return {"context": plan.context, "start": plan.start, **plan.work}
+
     def forward(
         self,
         vectors: Tensor,

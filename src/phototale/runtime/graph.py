@@ -7,7 +7,16 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-_CONTRIB = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention", "QuickGelu"}
+_CONTRIB = {
+    "DynamicQuantizeMatMul",
+    "FastGelu",
+    "FusedMatMul",
+    "MatMulNBits",
+    "MultiHeadAttention",
+    "QuickGelu",
+    "RotaryEmbedding",
+}
+_BLOCK = 32
 _ALIGNMENT = 65536  # ONNX Runtime maps weights from disk when they start on a Windows page group
 
 
@@ -44,7 +53,7 @@ class Graph:
         self, kind: str, count: int, *inputs: str | np.ndarray | list[int], **attributes: Any
     ) -> list[str]:
         """A node with `count` outputs. Arrays and lists of integers become constants."""
-        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        names = [item if isinstance(item, str) else self.constant(item) for item in inputs]
         outputs = [f"n{len(self._nodes)}_{index}" for index in range(count)]
         domain = "com.microsoft" if kind in _CONTRIB else ""
         self._nodes.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
@@ -68,6 +77,18 @@ class Graph:
         x = self.op("Mul", x, 1 / shift)
         return self.op("DynamicQuantizeMatMul", x, levels.T, scale, zero, *rest)
 
+    def blockwise(self, x: str, weight: np.ndarray) -> str:
+        """`x @ weight.T`, with a range for each block of each row. It needs no peaks, and no row
+        of `x` changes another's result, but it is slower than `linear` on many rows."""
+        outputs, inputs = weight.shape
+        if not self._levels or inputs % _BLOCK:
+            return self.op("MatMul", x, weight.T)
+        blocks = weight.reshape(outputs, -1, _BLOCK)
+        scales = np.abs(blocks).max(2).clip(1e-12) / 127
+        levels = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
+        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK}
+        return self.op("MatMulNBits", x, levels, scales, accuracy_level=4, **shape)
+
     def save(self) -> None:
         graph = helper.make_graph(
             self._nodes, "phototale", self._inputs, self._outputs, self._constants
@@ -76,7 +97,7 @@ class Graph:
         model = helper.make_model(graph, ir_version=10, opset_imports=opsets)
         (self.folder / "graph.onnx").write_bytes(model.SerializeToString())
 
-    def _constant(self, value: np.ndarray | list[int]) -> str:
+    def constant(self, value: np.ndarray | list[int]) -> str:
         array = np.array(value, np.int64) if isinstance(value, list) else value
         name = f"c{len(self._constants)}"
         if array.nbytes < _ALIGNMENT:

@@ -50,13 +50,21 @@ class Runtime:
         on_cpu = self._providers()[0] == _CPU
         return _levels() if self.precision == "int8" or (self.precision == "auto" and on_cpu) else 0
 
-    def open(self, path: Path, threads: int | None = None) -> Session:
+    def open(
+        self, path: Path, threads: int | None = None, weights: dict[str, np.ndarray] | None = None
+    ) -> Session:
+        """`weights` fill in a graph that was saved without them."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or self.workers
         options.log_severity_level = 4
         # Several sessions take turns, and one that spins between calls would starve the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
+            if weights:
+                graph = path.read_bytes()
+                used = {name: array for name, array in weights.items() if name.encode() in graph}
+                values = [onnxruntime.OrtValue.ortvalue_from_numpy(a) for a in used.values()]
+                options.add_external_initializers(list(used), values)
             return Session(path, options, providers=self._providers())
         except Exception as error:  # ONNX Runtime's errors share no base
             cure = "; run `phototale cache clear graphs`" if cache_folder() in path.parents else ""

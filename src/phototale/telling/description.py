@@ -1,9 +1,9 @@
 """`model.json`: all that is known of a model but its weights. A run holds one too."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from phototale.corpus.store import Features
+from phototale.corpus.store import Features, FeatureStore
 from phototale.errors import DataError, ModelError, OptionError
 from phototale.files import check_format, read_json, write_json
 from phototale.runtime.pretrained import Pretrained
@@ -40,8 +40,17 @@ class Description:
 
     def preset(self, name: str) -> Search:
         if name not in self.presets:
-            raise OptionError(f"{self.name} has the presets {', '.join(self.presets)}, not {name!r}")
+            raise OptionError(
+                f"{self.name} has the presets {', '.join(self.presets)}, not {name!r}"
+            )
         return self.presets[name]
+
+    def require(self, store: FeatureStore) -> None:
+        """A model that learnt from captions also takes the same encoder's photos, by its bridge."""
+        bridged = self.features.source == "captions"
+        store.require(
+            replace(self.features, source=store.features.source) if bridged else self.features
+        )
 
     def save(self, folder: Path) -> None:
         write_json(folder / "model.json", {"format": FORMAT, **asdict(self)})

@@ -1,7 +1,9 @@
 """How the search is set, and what the user wishes of a story."""
 
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from phototale.corpus.manner import CUES
 from phototale.errors import OptionError
@@ -31,8 +33,10 @@ class Search:
     """Taken off the words for visible things that it does not show."""
     plainness: float = 0.0
     """Taken off praise that fits any photo."""
+    safe: bool = False
+    """No crude word, nothing cheerful in a sombre story, and no sentence twice."""
     finished: bool = False
-    """Write for a reader: one voice and tense, whole sentences, nothing invented or crude."""
+    """Safe, and for a reader: one voice and tense, whole sentences, no invented facts."""
 
     def changed(self, changes: Mapping[str, object]) -> "Search":
         kinds = {field.name: type(field.default) for field in fields(self)}
@@ -63,3 +67,17 @@ class Wishes:
             raise OptionError(f"the tone is auto, sombre or light, not {self.tone!r}")
         if self.seed < 0:
             raise OptionError(f"the seed is 0 or more, not {self.seed}")
+
+
+def parse_change(change: str) -> dict[str, Any]:
+    """`a.b=1` as `{"a": {"b": 1}}`."""
+    key, equals, text = change.partition("=")
+    if not equals:
+        raise OptionError(f"{change!r} is not SETTING=VALUE")
+    try:
+        value: Any = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text  # a word without quotes
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return value

@@ -36,7 +36,9 @@ def assemble(recipe: Recipe, description: Description) -> StoryNetwork:
     else:
         head = width if settings.tied else settings.head
         words = len(description.words)
-        decoder = GruDecoder(words, width, head, settings.dropout, settings.tied, description.guided)
+        decoder = GruDecoder(
+            words, width, head, settings.dropout, settings.tied, description.guided
+        )
     return StoryNetwork(planner, decoder, width, description.guided)
 
 

@@ -51,7 +51,9 @@ def fit_bridge(
                 shown[word] += 1
                 told[word] += word in said
     tellable = (told + 0.4) / (shown + 4) * np.isin(np.arange(len(vocabulary)), words[shares > 0])
-    return Bridge(mean, np.rint(centred / scales[:, None]).astype("i1"), scales, words, shares, tellable)
+    return Bridge(
+        mean, np.rint(centred / scales[:, None]).astype("i1"), scales, words, shares, tellable
+    )
 
 
 def _cue_words(caption: str, vocabulary: Vocabulary) -> set[int]:

@@ -13,7 +13,11 @@ _MODES = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
 
 
 def start_accelerator(settings: TrainingSettings) -> Accelerator:
-    have = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    have = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
     device = settings.device
     if device == "auto":
         device = next(name for name, present in have.items() if present)  # type: ignore[assignment]

@@ -16,8 +16,10 @@ from phototale.training.recipe import Recipe
 from phototale.vision.bridge import Bridge
 
 _SUGGESTED = 24  # cue words kept for each photo, best first
-_UNCUED = 0.12  # the share of stories taught with no cue words
-_UNFLAGGED = 0.12  # and with no manner flags; a flag also goes unset alone, twice as often
+_UNCUED = 0.4  # the share of unprompted stories taught with no cue words at all
+_UNFLAGGED = (
+    0.12  # the share of stories with no manner flags; a flag also goes unset alone, twice as often
+)
 
 
 @dataclass
@@ -101,11 +103,17 @@ class Lessons:
             if not self._recipe.data.guided:
                 continue
             manner[row, :length] = manner_of(story.sentences) * _flags_kept(length, rng)
-            if self._bridge and not (rng and rng.random() < _UNCUED):
-                for slot in np.flatnonzero(shown):
-                    suggested = self._suggested[photos[slot]].tolist() if photos else []
-                    chosen = self._cues(encoded[slot], suggested, rng) if rng else suggested[:CUES]
-                    cues[row, slot, : len(chosen)] = chosen
+            prompted = rng is not None and rng.random() < self._recipe.data.prompted
+            if self._bridge is None or (rng and not prompted and rng.random() < _UNCUED):
+                continue
+            for slot in np.flatnonzero(shown):
+                suggested = self._suggested[photos[slot]].tolist() if photos else []
+                chosen = suggested[:CUES]
+                if rng and prompted:
+                    chosen = self._cues(encoded[slot], suggested, rng)
+                    used = set(chosen) & set(self._cue_words(encoded[slot]))
+                    manner[row, slot, FLAGS.index("cued")] = 1 if used else -1
+                cues[row, slot, : len(chosen)] = chosen
         if rng and self._recipe.data.noise:
             spread = self._recipe.data.noise * np.sqrt((vectors**2).mean(-1, keepdims=True))
             vectors += spread * rng.standard_normal(vectors.shape, np.float32)
@@ -121,7 +129,9 @@ class Lessons:
         shown[rng.permutation(length)[: min(hidden, length - 1)]] = False
         return shown & (rng.random() >= hiding.whole)
 
-    def _cues(self, sentence: list[int], suggested: list[int], rng: np.random.Generator) -> list[int]:
+    def _cues(
+        self, sentence: list[int], suggested: list[int], rng: np.random.Generator
+    ) -> list[int]:
         """One or two visible things that the sentence does mention, among others that the photo
         suggests. So the decoder learns to use some of its cues, and to pass over the rest."""
         assert self._bridge is not None

@@ -101,7 +101,9 @@ class Trainer:
         # Gradients are averaged over processes, so this is the mean over all their words.
         accelerator.backward(loss * processes / int(self._sizes[stories].sum()))
         if not accelerator.scaler and not loss.isfinite():
-            raise OptionError(f"the loss is not finite at step {position.step}; lower training.rate")
+            raise OptionError(
+                f"the loss is not finite at step {position.step}; lower training.rate"
+            )
         accelerator.clip_grad_norm_(self._learning, self.settings.clip or math.inf)
         for group in self._optimiser.param_groups:
             group["lr"] = rate
@@ -138,7 +140,9 @@ class Trainer:
         if score > position.best:
             position.best = score
             self.run.keep_best(self.network)
-        write_file(self.run.folder / "log.jsonl", "".join(json.dumps(r) + "\n" for r in position.log))
+        write_file(
+            self.run.folder / "log.jsonl", "".join(json.dumps(r) + "\n" for r in position.log)
+        )
         draw_curves(position.log, metric, self.run.folder / "curves.png")
 
     def _save(self) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from phototale.errors import DataError, OptionError
 from phototale.files import read_text
-from phototale.telling.settings import Search
+from phototale.telling.settings import Search, parse_change
 
 _FOLDER = Path(__file__).with_name("recipes")
 
@@ -51,6 +51,9 @@ class DataSettings(_Section):
     longest: Count = 30
     guided: bool = False
     """Train with cue words and manner flags, on tidied stories."""
+    prompted: Share = 0.4
+    """The share of stories whose cues are drawn from their own sentences. The rest get the
+    photos' cues alone, which is what makes the planner learn."""
     best: Annotated[int, Field(ge=0)] = 0
     """Keep only this many stories, those that read best. 0 keeps all."""
     noise: Size = 0.0
@@ -151,19 +154,6 @@ def load_recipe(source: str | Path, changes: Sequence[str] = ()) -> Recipe:
         return Recipe.model_validate(settings)
     except ValidationError as error:
         raise OptionError(f"{source}: {_explain(error.errors()[0])}") from error
-
-
-def parse_change(change: str) -> dict[str, Any]:
-    key, equals, text = change.partition("=")
-    if not equals:
-        raise OptionError(f"{change!r} is not SETTING=VALUE")
-    try:
-        value: Any = tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        value = text  # a word without quotes
-    for part in reversed(key.strip().split(".")):
-        value = {part: value}
-    return value
 
 
 def _read(source: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]:

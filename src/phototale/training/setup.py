@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from phototale.corpus.readers import Example
-from phototale.corpus.store import Features, FeatureStore
+from phototale.corpus.store import FeatureStore
 from phototale.corpus.vocabulary import Vocabulary
 from phototale.errors import DataError, OptionError
 from phototale.files import check_format, read_json, write_json
@@ -39,7 +39,11 @@ def open_run(
     """Make the run, or check that the one in `folder` is this same one."""
     told = [(story.photos, story.sentences) for story in sources.train + sources.validation]
     digest = hashlib.sha256(repr((told, store.features)).encode()).hexdigest()
-    origin = {"format": FORMAT, "data": digest, "parent": inputs.parent and Path(inputs.parent).name}
+    origin = {
+        "format": FORMAT,
+        "data": digest,
+        "parent": inputs.parent and Path(inputs.parent).name,
+    }
     if (folder / "model.json").exists():
         run = Run.open(folder)
         saved = read_json(folder / "run.json")
@@ -54,7 +58,7 @@ def open_run(
     build_planner(recipe.planner, 2)  # a misspelt setting is refused before anything is written
     donor = inputs.parent or recipe.planner.pretrained
     if donor:
-        require_features(Run.open(model_folder(donor)).description, store)
+        Description.load(model_folder(donor)).require(store)
     if inputs.parent:
         parent = Run.open(model_folder(inputs.parent))
         changes = {"name": recipe.name, "presets": recipe.presets(), "guided": recipe.data.guided}
@@ -65,13 +69,6 @@ def open_run(
     write_json(folder / "run.json", origin)
     run.save()
     return run
-
-
-def require_features(description: Description, store: FeatureStore) -> None:
-    """A model that learnt from captions also takes the same encoder's photos, by its bridge."""
-    wanted: Features = description.features
-    bridged = wanted.source == "captions"
-    store.require(replace(wanted, source=store.features.source) if bridged else wanted)
 
 
 def first_network(run: Run, inputs: Inputs) -> StoryNetwork:

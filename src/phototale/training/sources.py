@@ -29,7 +29,9 @@ def gather(data: Sequence[Path], validation: Path | None, store: FeatureStore) -
     if validation:
         held = read_stories(validation, "val")
     else:
-        albums = sorted({s.album for s in stories if s.photos}, key=lambda a: zlib.crc32(a.encode()))
+        albums = sorted(
+            {s.album for s in stories if s.photos}, key=lambda a: zlib.crc32(a.encode())
+        )
         if len(albums) < 2:
             raise DataError(f"{data[0]}: one album cannot be split; give --validation FILE")
         chosen = set(albums[: max(1, len(albums) // 10)])
@@ -40,7 +42,9 @@ def gather(data: Sequence[Path], validation: Path | None, store: FeatureStore) -
     train = [story for story in stories if have.issuperset(story.photos)]
     for name, part in (("training", train), ("validation", held)):
         if not usable(part, have):
-            raise DataError(f"{store.path}: has the photos of no {name} story; run `phototale embed`")
+            raise DataError(
+                f"{store.path}: has the photos of no {name} story; run `phototale embed`"
+            )
     if left := len(stories) - len(train):
         _log.warning(f"{left} of {len(stories)} stories are left out: {store.path} lacks a photo.")
     have -= {photo for story in held for photo in story.photos} - {

@@ -55,7 +55,10 @@ class Validation:
 
         model = torch_model(self._run, network)
         told = tell_split(model, self._firsts, self._store, model.description.preset("benchmark"))
-        predictions = [Prediction(" ".join(t.sentences), t.album, t.photos, t.sentences) for t in told]
+        predictions = [
+            Prediction(" ".join(t.sentences), t.album, t.photos, t.sentences) for t in told
+        ]
         references = References.of(self._references, "album").only(p.album for p in predictions)
-        with Scorer(references, [metric]) as scorer:
+        captions = {p: c for s in self._firsts for p, c in zip(s.photos, s.captions, strict=False)}
+        with Scorer(references, [metric], captions) as scorer:
             return scorer.score(predictions, "validation").scores[metric]

@@ -1,0 +1,106 @@
+"""Choosing the photos that tell a long album."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from phototale.album.shots import Shot
+
+_SAME = 0.955  # the cosine of two copies of a picture
+_BURST, _BURST_SECONDS = 0.90, 10
+_REACH = 512  # bursts, looked back over for a copy; so the time grows linearly
+_MOST_CANDIDATES = 2500
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What was seen in a photo."""
+
+    shot: Shot
+    sha256: str
+    vector: np.ndarray
+    sharpness: float
+    paperwork: bool = False
+    """A screenshot, a receipt, a ticket or the like."""
+
+
+def bursts(sights: Sequence[Sight], vectors: np.ndarray) -> list[list[int]]:
+    """Sets of near-duplicates. Each photo is compared with a set's first, so that a slow walk
+    does not chain into one."""
+    groups: list[list[int]] = []
+    leaders = np.empty_like(vectors)
+    known: dict[str, int] = {}
+    for index, sight in enumerate(sights):
+        first = max(0, len(groups) - _REACH)
+        cosines = leaders[first : len(groups)] @ vectors[index]
+        group = known.get(sight.sha256)
+        named = known.get(sight.shot.original)
+        if group is None and named is not None and leaders[named] @ vectors[index] > 0.75:
+            group = named
+        if group is None and groups:
+            last, now = sights[groups[-1][-1]].shot.time, sight.shot.time
+            quick = last is not None and now is not None and abs(now - last) <= _BURST_SECONDS
+            if cosines.max() >= _SAME:
+                group = first + int(cosines.argmax())
+            elif quick and cosines[-1] >= _BURST:
+                group = len(groups) - 1
+        if group is None:
+            group = len(groups)
+            leaders[group] = vectors[index]
+            groups.append([])
+        groups[group].append(index)
+        known[sight.sha256] = known[sight.shot.original] = group
+    return groups
+
+
+def choose(sights: Sequence[Sight], count: int, keep: Collection[int] = ()) -> list[int]:
+    """The places of `count` photos that cover the album, in order, `keep` among them. There are
+    fewer when the album has fewer scenes."""
+    vectors = np.array([sight.vector for sight in sights], np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    keep = set(keep)
+    best, sizes = [], []
+    for group in bursts(sights, vectors):
+        fit = [i for i in group if i in keep] or [i for i in group if not sights[i].paperwork]
+        if fit:
+            best.append(max(fit, key=lambda i: (sights[i].shot.edited, sights[i].sharpness)))
+            sizes.append(len(group))
+    if not best:  # an album of nothing but paperwork is about its paperwork
+        best = [group[0] for group in bursts(sights, vectors)]
+        sizes = [1] * len(best)
+    stride = -(-len(best) // max(_MOST_CANDIDATES, 2 * count))
+    thinned = [n for n, index in enumerate(best) if n % stride == 0 or index in keep]
+    pool = np.array(best)[thinned]
+    if len(keep | set(best)) <= count:
+        return sorted(keep | set(best))
+
+    likeness = _likeness([sights[index] for index in pool], vectors[pool])
+    weights = 1 + 0.25 * np.log(np.array(sizes, np.float32)[thinned])
+    sharpness = np.array([sights[index].sharpness for index in pool])
+    quality = (sharpness / (0.5 * np.median(sharpness) + 1e-9)).clip(0.3, 1)
+    taken = np.isin(pool, list(keep))
+    covered = likeness[taken].max(0, initial=0)
+    # Greedy facility location. Gains only fall, so only the leader's needs working out again.
+    gains = np.where(taken, -1, np.inf)
+    chosen = set(keep)
+    while len(chosen) < count and gains.max() >= 0:
+        row = int(gains.argmax())
+        gains[row] = quality[row] * ((likeness[row] - covered).clip(0) @ weights)
+        if gains[row] >= gains.max():
+            chosen.add(int(pool[row]))
+            covered, gains[row] = np.maximum(covered, likeness[row]), -1
+    return sorted(chosen)
+
+
+def _likeness(sights: Sequence[Sight], vectors: np.ndarray) -> np.ndarray:
+    """How well one photo can stand for another: near in content, and near in the album's course."""
+    times = [sight.shot.time for sight in sights]
+    pauses = [
+        abs(b - a) if a is not None and b is not None else 0
+        for a, b in zip(times, times[1:], strict=False)
+    ]
+    # Pauses count by their logarithm, so one stray date does not squeeze the rest together.
+    course = np.cumsum([0, *(1 + np.log1p(np.array(pauses) / 600))], dtype=np.float32)
+    apart = np.abs(course[:, None] - course) / max(course[-1], 1)
+    return np.exp(-2 * (1 - vectors @ vectors.T) - 2 * apart)

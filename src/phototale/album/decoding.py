@@ -1,0 +1,136 @@
+"""From a file to the picture that a person sees, without touching Pillow's global settings."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms
+
+from phototale.album.photo import Photo
+from phototale.errors import PhotoError
+
+MOST_PIXELS = 260_000_000
+_LARGE = 30_000_000  # pixels: such pictures are decoded one at a time, which caps the memory
+_one_large = threading.Lock()
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@contextmanager
+def opened(photo: Photo) -> Iterator[Image.Image]:
+    """The photo with its header read. Whatever a decoder raises in the block is a PhotoError."""
+    try:
+        if isinstance(photo.source, Image.Image):
+            yield _within_limit(photo, photo.source)
+            return
+        with photo.open() as file:
+            yield _within_limit(photo, _identify(photo, file))
+    except PhotoError:
+        raise
+    except Exception as error:  # decoders raise many kinds on a damaged file
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise PhotoError(photo.id, f"damaged ({cause})") from error
+
+
+def decode(photo: Photo, side: int) -> Image.Image:
+    """Upright, 8-bit sRGB on white, with no metadata. It is reduced by a whole factor, as far
+    as leaves both sides at least `side`."""
+    with opened(photo) as image:
+        if not isinstance(photo.source, Image.Image):
+            image.draft(None, (side, side))  # a JPEG then decodes at down to an eighth
+        with _one_large if image.width * image.height > _LARGE else nullcontext():
+            image.load()
+            turn = _TURNS.get(exif_of(image).get(ExifTags.Base.Orientation, 1))
+            profile = image.info.get("icc_profile")
+            small = _reduced(image, max(1, min(image.size) // side))
+            if not isinstance(photo.source, Image.Image):
+                image.close()
+        small = _in_srgb(small, profile)
+        small = small if turn is None else small.transpose(turn)
+        small.info = {}
+        return small
+
+
+def exif_of(image: Image.Image) -> Image.Exif:
+    """Damaged EXIF is no EXIF: the picture is still good."""
+    try:
+        return image.getexif()
+    except Exception:
+        return Image.Exif()
+
+
+def _identify(photo: Photo, file: BinaryIO) -> Image.Image:
+    """`Image.open` would apply Pillow's global pixel limit, and needs HEIF registered globally."""
+    from PIL import AvifImagePlugin, TiffImagePlugin, WebPImagePlugin  # noqa: F401
+
+    Image.preinit()
+    start = file.read(16)
+    for name in _FORMATS:
+        reader, accepts = Image.OPEN[name]
+        if accepts and accepts(start) is True:
+            file.seek(0)
+            try:
+                return reader(file, "")
+            except SyntaxError:
+                if name != "AVIF":  # which claims some HEIC files too
+                    raise
+    if start[4:8] == b"ftyp":
+        from pi_heif import HeifImageFile
+
+        file.seek(0)
+        return HeifImageFile(file, "")
+    raise PhotoError(photo.id, "not a picture in a format that phototale reads")
+
+
+def _within_limit(photo: Photo, image: Image.Image) -> Image.Image:
+    if (pixels := image.width * image.height) > MOST_PIXELS:
+        raise PhotoError(
+            photo.id, f"{pixels // 10**6:,} megapixels; the limit is {MOST_PIXELS // 10**6}"
+        )
+    if not pixels:
+        raise PhotoError(photo.id, "the picture is empty")
+    return image
+
+
+def _reduced(image: Image.Image, factor: int) -> Image.Image:
+    """A new image in L, RGB, RGBA or CMYK."""
+    if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data:
+        return image.reduce(factor)
+    # Converting at full size would double the memory, so most of the pixels are dropped first.
+    if factor > 3:
+        size = image.width // factor * 3, image.height // factor * 3
+        image, factor = image.resize(size, Image.Resampling.NEAREST), 3
+    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these to white
+        values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
+        # Scanners and instruments keep 10 to 14 bits in a 16-bit file.
+        white = next(
+            (2**b - 1 for b in (1, 8, 10, 12, 14, 16) if values.max() < 2**b), values.max()
+        )
+        image = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    elif image.mode == "LAB":
+        profiles = ImageCms.createProfile("LAB"), ImageCms.createProfile("sRGB")
+        image = ImageCms.buildTransform(*profiles, "LAB", "RGB").apply(image)
+    return image.convert("RGBA" if image.has_transparency_data else "RGB").reduce(factor)
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    if profile and image.mode != "L":
+        try:
+            source, target = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, source, target, outputMode="RGB") or image
+        except ImageCms.PyCMSError:
+            pass  # a broken profile is shown as viewers show it: as if it were not there
+    return image.convert("RGB")

@@ -1,0 +1,107 @@
+"""Which files are an album's photos."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL import Image
+
+from phototale.album.photo import Photo, PhotoLike
+from phototale.errors import AlbumError
+from phototale.story import Skipped
+
+MOST_PHOTOS = 20_000
+
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+_PICTURES = _suffixes("jpg jpeg jpe jfif png webp avif heic heif hif tif tiff mpo gif bmp jxl psd")
+_RAW = _suffixes(
+    "3fr arw cr2 cr3 crw dng erf iiq kdc mrw nef nrw orf pef raf raw rw2 rwl sr2 srw x3f"
+)
+_OTHER = _suffixes("thm lrv mov mp4 m4v mp 3gp avi mkv mts webm aae xmp json")
+_CLUTTER = {"@eadir", "__macosx", "$recycle.bin", "#recycle", "system volume information"}
+_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
+_BRANDS = (b"WEBP", b"avif", b"avis", b"heic", b"heix", b"hevc", b"mif1", b"msf1")
+
+
+@dataclass
+class Found:
+    groups: list[list[Photo]] = field(default_factory=list)
+    """A folder's photos, or one photo, for each thing that was given."""
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def find(given: PhotoLike | Iterable[PhotoLike], recursive: bool = False) -> Found:
+    one = isinstance(given, str | os.PathLike | bytes | Image.Image | Photo)
+    found, count = Found(), 0
+    for number, item in enumerate([given] if one else given, 1):  # type: ignore[arg-type]
+        found.groups.append([])
+        for photo in _photos(item, number, recursive, found.skipped):
+            if photo.path and photo.path.suffix.lower() in _RAW:
+                found.skipped.append(Skipped(photo.id, "a raw file; export it as a JPEG"))
+                continue
+            found.groups[-1].append(photo)
+            if (count := count + 1) > MOST_PHOTOS:
+                raise AlbumError(f"{photo.id}: past the limit of {MOST_PHOTOS:,} photos an album")
+    if not count and not found.skipped:
+        if not found.groups:
+            raise AlbumError("no photos were given")
+        hint = "" if recursive else " (--recursive looks in its subfolders)"
+        raise AlbumError(f"{item}: no photos here{hint}")
+    return found
+
+
+def _photos(item: object, number: int, recursive: bool, skipped: list[Skipped]) -> Iterator[Photo]:
+    if isinstance(item, Photo):
+        yield item
+    elif isinstance(item, bytes | Image.Image):
+        yield Photo(str(number), item)
+    elif not isinstance(item, str | os.PathLike):
+        raise AlbumError(
+            f"photo {number} is a {type(item).__name__}, not a path, bytes or an image"
+        )
+    elif os.path.isdir(item):  # noqa: PTH112  (Path("") would be the current folder)
+        yield from _walk(Path(item), recursive, set(), skipped)
+    elif not os.path.isfile(item):  # noqa: PTH113
+        raise AlbumError(f"{os.fspath(item)}: no such file or folder")
+    elif Path(item).suffix.lower() not in _OTHER or _looks_like_picture(Path(item)):
+        yield Photo(os.fspath(item), Path(item))  # `tell album/*` brings videos and sidecars too
+
+
+def _walk(
+    folder: Path, recursive: bool, seen: set[Path], skipped: list[Skipped]
+) -> Iterator[Photo]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError as error:
+        skipped.append(Skipped(str(folder), str(error.strerror).lower()))
+        return
+    for entry in entries:
+        path, suffix = folder / entry.name, Path(entry.name).suffix.lower()
+        if entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
+            continue
+        if os.path.isdir(path):  # noqa: PTH112  (it never raises, even on a link to itself)
+            if recursive:
+                yield from _walk(path, recursive, seen, skipped)
+        elif not os.path.isfile(path):  # noqa: PTH113
+            if suffix in _PICTURES:
+                skipped.append(Skipped(str(path), "a broken link, or not a file"))
+        elif suffix in _PICTURES | _RAW or _looks_like_picture(path):
+            yield Photo(str(path), path)
+
+
+def _looks_like_picture(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            start = file.read(12)
+    except OSError:
+        return False
+    return path.suffix.lower() != ".thm" and (start.startswith(_SIGNATURES) or start[8:] in _BRANDS)

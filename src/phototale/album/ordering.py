@@ -1,0 +1,67 @@
+"""Putting photos in the order in which they were taken. The machine's own zone plays no part."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from phototale.album.capture import Capture
+
+
+def name_key(name: str) -> tuple[list[str | int], str]:
+    """Numbers in order of size, whatever the case: p2, P10. A photo comes before its copies."""
+    stem = re.sub(r"\.[a-z]\w{1,3}$", "", unicodedata.normalize("NFC", name).casefold())
+    parts = re.split(r"([0-9]{1,100})", stem)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def instants(captures: Sequence[Capture | None]) -> list[float | None]:
+    """Seconds on one scale. A time with no offset takes that of the photo nearest it by the clock
+    whose camera recorded one, and UTC when none did."""
+    zoned = sorted(
+        (c.clock, c.offset) for c in captures if c and c.source == "exif" and c.offset is not None
+    )
+
+    def instant(capture: Capture) -> float:
+        offset = capture.offset
+        if offset is None:
+            place = bisect_left(zoned, capture.clock, key=lambda pair: pair[0])
+            near = zoned[max(0, place - 1) : place + 1] or [(capture.clock, timedelta(0))]
+            offset = min(near, key=lambda pair: abs(pair[0] - capture.clock))[1]
+        # A photo with only a day goes after that day's others.
+        late = 86399.999 if capture.whole_day else 0
+        return (capture.clock - datetime(1970, 1, 1) - offset).total_seconds() + late
+
+    return [capture and instant(capture) for capture in captures]  # type: ignore[misc]
+
+
+def by_name(names: Sequence[str]) -> list[int]:
+    return sorted(range(len(names)), key=lambda index: name_key(names[index]))
+
+
+def by_time(names: Sequence[str], captures: Sequence[Capture | None]) -> list[int]:
+    """Equal times go by name. Undated photos come last, by name."""
+    times = instants(captures)
+    return sorted(by_name(names), key=lambda index: (times[index] is None, times[index] or 0))
+
+
+def doubt(captures: Sequence[Capture | None]) -> str | None:
+    """Why an order by time is a guess, if it is."""
+    if len(captures) < 2:
+        return None
+    dated = [capture for capture in captures if capture]
+    if not dated:
+        return "The order is a guess: no photo has a capture time, so they go by name."
+    reasons = []
+    if undated := len(captures) - len(dated):
+        reasons.append(f"{undated} with no capture time come last, by name")
+    if named := sum(capture.source == "name" for capture in dated):
+        reasons.append(f"{named} are dated by their names")
+    if 0 < (loose := sum(capture.offset is None for capture in dated)) < len(dated):
+        reasons.append(f"{loose} have no time zone")
+    return (
+        f"The order is a guess: of {len(captures)} photos, {'; '.join(reasons)}."
+        if reasons
+        else None
+    )

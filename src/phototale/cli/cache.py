@@ -1,0 +1,58 @@
+"""`cache`: show, fill and clear what is stored."""
+
+from typing import Annotated
+
+import typer
+
+from phototale.cli.console import say
+from phototale.errors import OptionError
+from phototale.telling.locate import SHIPPED
+
+app = typer.Typer(help="Show, fill or clear what is stored. PHOTOTALE_CACHE moves it.")
+
+
+@app.callback(invoke_without_command=True)
+def _default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        show()
+
+
+@app.command()
+def show() -> None:
+    """Say what is stored, and where."""
+    from phototale.runtime import cache
+
+    print(cache.cache_folder())
+    for part, about in cache.PARTS.items():
+        print(f"  {part:10}{cache.size(part) / 1e6:9,.1f} MB  {about}")
+
+
+@app.command()
+def fill(
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME|DIR", help="[default: both shipped models]")
+    ] = None,
+) -> None:
+    """Download and prepare all that telling needs, for a machine that will be offline."""
+    from phototale.runtime.sessions import Runtime
+    from phototale.telling.teller import Teller
+
+    for name in model or SHIPPED:
+        Teller(name, Runtime()).prepare(notes=True)
+        say(f"{name} is ready.")
+
+
+@app.command()
+def clear(
+    parts: Annotated[
+        list[str] | None, typer.Argument(help="downloads, graphs or vectors. [default: all]")
+    ] = None,
+) -> None:
+    """Remove what is stored. It is fetched or worked out again when needed."""
+    from phototale.runtime import cache
+
+    if unknown := set(parts or ()) - set(cache.PARTS):
+        raise OptionError(f"the cache holds {', '.join(cache.PARTS)}, not {unknown.pop()!r}")
+    for part in parts or cache.PARTS:
+        cache.clear(part)
+    show()

@@ -1,0 +1,93 @@
+"""`serve` and `study`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from phototale.cli.console import say
+from phototale.cli.score import Split
+from phototale.cli.tell import Force, Recursive
+from phototale.render.forms import check_output
+
+Host = Annotated[str, Option(help="The address to listen on. Any but loopback needs a token.")]
+Port = Annotated[int, Option(help="0 takes any free port.")]
+Token = Annotated[str | None, Option(help="The secret in the link. [default: made when needed]")]
+Browse = Annotated[bool, Option("--browser/--no-browser", help="Open the page.")]
+StudyFile = Annotated[Path, Argument(help="The study's SQLite file.")]
+
+study = Typer(help="Run the papers' human studies.", no_args_is_help=True)
+
+
+def serve(
+    source: Annotated[Path | None, Argument(help="A folder of photos, or a story file.")] = None,
+    save: Annotated[
+        Path | None, Option(help="The story file for a folder or dropped photos.")
+    ] = None,
+    photos: Annotated[Path | None, Option(metavar="DIR", help="Where the photos are now.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME|DIR", help="[default: the story's]")] = None,
+    recursive: Recursive = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8737,
+    token: Token = None,
+    browser: Browse = True,
+) -> None:
+    """Read and edit a story in the browser."""
+    from phototale.web import serving
+    from phototale.web.editor_api import open_editor
+
+    make_app = partial(open_editor, source, save, photos, model, recursive)
+    serving.serve(make_app, host, port, token, browser)
+
+
+@study.command()
+def create(
+    file: StudyFile,
+    kind: Annotated[str, Option(metavar="pairwise|rating", help="INet's study, or HLST's.")],
+    system: Annotated[list[str], Option(metavar="NAME=FILE|human", help="One for each system.")],
+    data: Annotated[Path, Option(help="A VIST folder or a JSON Lines file.")],
+    images: Annotated[Path | None, Option(help="Where the photos are.")] = None,
+    split: Split = "test",
+    items: Annotated[int, Option(help="How many sequences to draw.")] = 25,
+    seed: int = 0,
+) -> None:
+    """Draw the sequences that raters will judge."""
+    from phototale.web.study_items import create_study
+
+    count = create_study(file, kind, system, data, images, split, items, seed)
+    say(f"{file} holds {count} sequences. Start it with: phototale study serve {file}")
+
+
+@study.command("serve")
+def serve_study(
+    file: StudyFile,
+    host: Host = "127.0.0.1",
+    port: Port = 8738,
+    token: Token = None,
+    browser: Browse = True,
+) -> None:
+    """Serve the raters' page."""
+    from phototale.web import serving
+    from phototale.web.study import Study
+    from phototale.web.study_api import study_app
+
+    serving.serve(lambda secret: study_app(Study(file), secret), host, port, token, browser)
+
+
+@study.command()
+def report(
+    file: StudyFile,
+    csv: Annotated[Path | None, Option(help="Also write every answer here.")] = None,
+    force: Force = False,
+) -> None:
+    """Print the results so far."""
+    from phototale.files import write_file
+    from phototale.web import study_report
+    from phototale.web.study import Study
+
+    opened = Study(file)
+    if csv:
+        check_output(csv, force, (".csv",))
+        write_file(csv, study_report.as_csv(opened))
+    print(study_report.report(opened))

@@ -1,0 +1,87 @@
+"""A saved story's photos: finding them again, and making copies that are fit to share."""
+
+import io
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from phototale.album.decoding import decode
+from phototale.album.finding import find
+from phototale.album.photo import Photo
+from phototale.errors import PhotoError
+from phototale.story import Moment, Story
+
+SHARED_SIDE = 1400
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    width: int
+    height: int
+
+
+def picture(photo: Photo, side: int = SHARED_SIDE) -> Picture:
+    """At most `side` pixels each way. Only pixels are copied, so no metadata can follow."""
+    image = decode(photo, side * 3 // 4)
+    image.thumbnail((side, side))
+    content = io.BytesIO()
+    image.save(content, "JPEG", quality=82, optimize=True)
+    return Picture(content.getvalue(), *image.size)
+
+
+def pictures(moments: Sequence[Moment], folder: Path | None = None) -> list[Picture | None]:
+    """One for each moment. A hidden photo is not even opened."""
+    finder = Finder(folder)
+    photos = [None if m.photo is None or m.imagined else finder.photo(m) for m in moments]
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(lambda photo: photo and picture(photo), photos))
+
+
+class Finder:
+    """Finds a moment's photo by its content: where it was, or else anywhere under `folder`."""
+
+    def __init__(self, folder: Path | None) -> None:
+        groups = find(folder, recursive=True).groups if folder else []
+        self._folder = folder
+        self._photos = [photo for group in groups for photo in group]
+        self._hashes: dict[str, str | None] = {}
+
+    def photo(self, moment: Moment) -> Photo:
+        assert moment.photo is not None
+        path = Path(moment.photo)
+        was = [Photo(moment.photo, path)] if not moment.in_memory and path.is_file() else []
+        namesakes = [photo for photo in self._photos if photo.name == path.name]
+        if moment.sha256 is None and was + namesakes:
+            return (was + namesakes)[0]
+        for photo in (*was, *namesakes, *self._photos):
+            if moment.sha256 and self._hash(photo) == moment.sha256:
+                return photo
+        cause = "has changed since the story was told" if was else "is not there"
+        cure = (
+            f"nor is it under {self._folder}" if self._folder else "--photos DIR says where to look"
+        )
+        raise PhotoError(moment.photo, f"{cause}; {cure}")
+
+    def _hash(self, photo: Photo) -> str | None:
+        if photo.id not in self._hashes:
+            self._hashes[photo.id] = None
+            with suppress(PhotoError):
+                self._hashes[photo.id] = photo.sha256()
+        return self._hashes[photo.id]
+
+
+def alt_text(moment: Moment) -> str:
+    return f"A photo that may show: {', '.join(moment.shows)}" if moment.shows else moment.text
+
+
+def found_again(story: Story, folder: Path | None) -> Story:
+    """The story with its photos' paths as they are now."""
+    finder = Finder(folder)
+    moments = (
+        m if m.photo is None else replace(m, photo=finder.photo(m).id, in_memory=False)
+        for m in story.moments
+    )
+    return replace(story, moments=tuple(moments))

@@ -1,0 +1,102 @@
+"""Pairing predictions with references. Nothing is dropped without being named."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from phototale.corpus.readers import Example, first_of_each_album
+from phototale.errors import DataError, OptionError
+from phototale.scoring.predictions import Prediction
+from phototale.scoring.references import References, key_of
+
+PICKS = ("first", "first-captioned")
+_UNTOKENISED = re.compile(r"[A-Z]|[a-z]{4}[.,!?](\s|$)|\wn't")
+
+
+def named(ids: Collection[object], most: int = 20) -> str:
+    more = f" and {len(ids) - most:,} more" if len(ids) > most else ""
+    return "; ".join(map(str, list(ids)[:most])) + more
+
+
+def picked(corpus: Sequence[Example], pick: str) -> list[Example]:
+    """One sequence an album, in the corpus's order."""
+    if pick not in PICKS:
+        raise OptionError(f"the sequence to pick is {' or '.join(PICKS)}, not {pick!r}")
+    return first_of_each_album([s for s in corpus if pick == "first" or s.captioned])
+
+
+def match(
+    name: str, predictions: Sequence[Prediction], references: References, partial: bool
+) -> tuple[dict[str, Prediction], list[str]]:
+    """The predictions in the references' order, and the warnings."""
+    protocol = references.protocol
+    unit = "album" if protocol == "album" else "sequence"
+    keys = [key_of(prediction, protocol) for prediction in predictions]
+    if None in keys:
+        raise DataError(
+            f"{name}: story {keys.index(None) + 1} names no {unit}, as the {protocol} protocol needs"
+        )
+    if doubled := [key for key, count in Counter(keys).items() if count > 1]:
+        several = protocol == "album" and all(prediction.photos for prediction in predictions)
+        cure = "; use --pick or --protocol sequence" if several else ""
+        raise DataError(
+            f"{name}: more than one story for {len(doubled):,} {unit}s ({named(doubled)}){cure}"
+        )
+    found = dict(zip(keys, predictions, strict=True))
+    matched = {key: found[key] for key in references.texts if key in found}
+    warnings = []
+    if extra := [key for key in found if key not in matched]:
+        warnings.append(
+            f"{name}: no references for {len(extra):,} {unit}s, which are not scored: {named(extra)}"
+        )
+        if not matched:
+            raise DataError(warnings[0])
+    if missing := [key for key in references.texts if key not in found]:
+        warnings.append(f"{name}: no story for {len(missing):,} {unit}s: {named(missing)}")
+        if not partial:
+            raise DataError(f"{warnings[-1]}. --partial scores the rest")
+    return matched, warnings
+
+
+def imagined_only(
+    name: str, matched: dict[str, Prediction], references: References
+) -> tuple[dict[str, Prediction], References]:
+    """The hidden slots' sentences, against the same slots of the same sequence's human stories."""
+    by_photos: dict[tuple[str, ...], list[Example]] = {}
+    for story in references.stories:
+        by_photos.setdefault(story.photos, []).append(story)
+    cut, texts = {}, {}
+    for key, told in matched.items():
+        slots = told.imagined
+        if not slots or len(told.sentences) != len(told.photos) or max(slots) >= len(told.photos):
+            raise DataError(f"{name}: {key} has no hidden photo; see `phototale predict --hide`")
+        if told.photos not in by_photos:
+            raise DataError(f"{name}: the references have no story on the photos of {key}")
+        sentences = tuple(told.sentences[slot] for slot in slots)
+        photos = tuple(told.photos[slot] for slot in slots)
+        cut[key] = replace(told, text=" ".join(sentences), sentences=sentences, photos=photos)
+        texts[key] = [" ".join(s.sentences[slot] for slot in slots) for s in by_photos[told.photos]]
+    return cut, replace(references, texts=texts)
+
+
+def text_warnings(
+    name: str, texts: Sequence[str], references: Sequence[str], rouge: bool
+) -> list[str]:
+    def raw(stories: Sequence[str]) -> float:
+        return sum(bool(_UNTOKENISED.search(text)) for text in stories) / max(1, len(stories))
+
+    warnings = []
+    if raw(texts) > raw(references[:200]) + 0.2:
+        warnings.append(
+            f"{name}: has capitals or attached punctuation, unlike VIST's tokenised text, "
+            "and that changes the scores; --tokenise puts it right"
+        )
+    if rouge and (spaced := sum(" ".join(text.split()) != text for text in texts)):
+        warnings.append(
+            f"{name}: {spaced:,} stories have stray spaces or line breaks, which ROUGE-L counts as the "
+            "field's code does; --tokenise removes them"
+        )
+    if empty := sum(not text.strip() for text in texts):
+        warnings.append(f"{name}: {empty:,} stories are empty")
+    return warnings

@@ -1,0 +1,157 @@
+"""Reading and writing a system's stories. Text is kept exactly as it was saved."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from phototale.corpus.readers import read_sis
+from phototale.corpus.tokens import tokenise
+from phototale.errors import DataError, OptionError
+from phototale.files import check_format, read_json_lines, read_text, write_file
+
+FORMAT = 1
+FORMS = ("jsonl", "album", "challenge")
+LONGEST = 5000
+"""Tokens in a story. METEOR's aligner takes minutes past that."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    text: str
+    album: str | None = None
+    photos: tuple[str, ...] = ()
+    sentences: tuple[str, ...] = ()
+    """Empty when the file does not divide the story."""
+    imagined: tuple[int, ...] = ()
+    """The sentences, from 0, that had no photo to see."""
+
+    def tokenised(self) -> "Prediction":
+        sentences = tuple(map(tokenise, self.sentences))
+        return replace(self, text=" ".join(sentences) or tokenise(self.text), sentences=sentences)
+
+
+def read_predictions(path: Path) -> list[Prediction]:
+    suffix = path.suffix.lower()
+    reader = _json_lines if suffix == ".jsonl" else _json if suffix == ".json" else _tabbed
+    found = reader(path)
+    if not found:
+        raise DataError(f"{path}: no stories")
+    for story in found:
+        check_length(path, story.album, story.text)
+    return found
+
+
+def check_length(path: Path, name: object, text: str) -> None:
+    if len(text) > LONGEST and len(text.split()) > LONGEST:
+        raise DataError(f"{path}: the story of {name} is past the limit of {LONGEST:,} tokens")
+
+
+def write_predictions(path: Path, stories: Sequence[Prediction], form: str, system: str) -> None:
+    if form == "jsonl":
+        names = "album", "photos", "sentences", "imagined"
+        records = ({"format": FORMAT} | {n: getattr(s, n) for n in names} for s in stories)
+        content = "\n".join(json.dumps(record) for record in records)
+    elif form == "album":
+        content = json.dumps({story.album: [story.text] for story in stories})
+    elif form == "challenge":
+        told = [
+            {"album_id": s.album, "photo_sequence": s.photos, "story_text_normalized": s.text}
+            for s in stories
+        ]
+        about = {"additional_description": f"phototale, {system}"}
+        content = json.dumps(
+            {"team_name": system, "evaluation_info": about, "output_stories": told}
+        )
+    else:
+        raise OptionError(f"the format is one of {', '.join(FORMS)}, not {form!r}")
+    write_file(path, content + "\n")
+
+
+def read_keyed(path: Path) -> Any:
+    """JSON in which a key given twice is an error, where `json` would keep the last."""
+
+    def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found:
+                raise DataError(f"{path}: the id {key} is given twice")
+            found[key] = value
+        return found
+
+    try:
+        return json.loads(read_text(path), object_pairs_hook=once)
+    except json.JSONDecodeError as error:
+        raise DataError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from error
+
+
+def _json(path: Path) -> list[Prediction]:
+    content = read_keyed(path)
+    if not isinstance(content, dict):
+        raise DataError(f"{path}: neither stories by album nor the challenge's format")
+    if "annotations" in content:
+        return [
+            Prediction(" ".join(s.sentences), s.album, s.photos, s.sentences)
+            for s in read_sis(path)
+        ]
+    if isinstance(content.get("output_stories"), list):
+        records = enumerate(content["output_stories"], 1)
+        return [_record(record, f"{path}, story {number}") for number, record in records]
+    if "moments" in content:
+        return [_record(content, str(path))]
+    found = []
+    for album, told in content.items():
+        texts = told if isinstance(told, list) else [told]
+        if not texts or not all(isinstance(text, str) for text in texts):
+            raise DataError(f"{path}: album {album} holds {told!r:.40}, not a story")
+        found += [Prediction(text, album) for text in texts]
+    return found
+
+
+def _json_lines(path: Path) -> list[Prediction]:
+    return [_record(record, f"{path}, line {number}") for number, record in read_json_lines(path)]
+
+
+def _record(record: Any, where: str) -> Prediction:
+    """Ours, a story file's, the challenge's and TAPM's records differ only in their names."""
+
+    def first(*names: str) -> Any:
+        return next((record[name] for name in names if record.get(name) is not None), None)
+
+    try:
+        check_format(Path(where), record.get("format", FORMAT), FORMAT)
+        sentences = first("sentences") or [m["text"] for m in record.get("moments", ())]
+        text = first("story_text_normalized", "story")
+        photos = first("photos", "photo_sequence", "photo_ids") or []
+        if not (isinstance(sentences, list) and isinstance(photos, list)):
+            raise TypeError
+        if text is None and (sentences or first("sentences") == []):
+            text = " ".join(sentences)
+        if not isinstance(text, str):
+            raise TypeError
+        album = first("album", "album_id", "id")
+        imagined = tuple(map(int, record.get("imagined", ())))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise DataError(
+            f"{where}: expected a list of 'sentences', or the text as 'story'"
+        ) from error
+    album = None if album is None else str(album)
+    return Prediction(text, album, tuple(map(str, photos)), tuple(sentences), imagined)
+
+
+def _tabbed(path: Path) -> list[Prediction]:
+    found = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        album, tab, text = line.partition("\t")
+        if line.strip() and not (tab and album.strip()):
+            raise DataError(f"{path}, line {number}: expected an album's id, a tab and its story")
+        if "\t" in text.rstrip("\t"):
+            raise DataError(f"{path}, line {number}: more than two columns")
+        if text.startswith('"') and text.rstrip("\t").endswith('"'):
+            raise DataError(
+                f"{path}, line {number}: a spreadsheet may have added these quotes; use JSON"
+            )
+        if line.strip():
+            found.append(Prediction(text.rstrip("\t"), album.strip()))
+    return found

@@ -1,0 +1,110 @@
+"""From outlines to tokenised stories: bridge, planner, sentence decoder and search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phototale.corpus.manner import CUES, manner
+from phototale.corpus.tokens import tokenise
+from phototale.progress import Progress, silent
+from phototale.telling.model import Model
+from phototale.telling.outline import Outline
+from phototale.telling.rules import rules_for
+from phototale.telling.search import BeamSearch, Sentence, Writer
+from phototale.telling.settings import VOICES, Search, Wishes
+from phototale.telling.subjects import Subjects
+from phototale.telling.writers import Brief, GuidedWriter
+
+Work = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Composition:
+    sentences: list[str]
+    """Tokenised."""
+    work: list[Work]
+    """What the planner showed for each chapter. Slot axes may be padded."""
+    subjects: Subjects
+
+
+def compose(
+    model: Model,
+    outlines: Sequence[Outline],
+    search: Search,
+    wishes: Wishes,
+    progress: Progress = silent,
+) -> list[Composition]:
+    vocabulary = model.vocabulary
+    cues = search.cues if model.description.guided else 0
+    search = replace(search, cues=cues, safe=search.safe or search.finished)
+
+    def encode(text: str) -> Sentence:
+        return tuple(vocabulary.encode(tokenise(text)))
+
+    subjects = [Subjects(o, model.bridge, vocabulary, search, wishes) for o in outlines]
+    context, start, work = _plan(model, outlines, search, wishes)
+    writer: Writer = model.writer(Brief(context, start, lambda i, told: subjects[i].cues(told)))
+    if search.guidance:
+        hidden = [replace(o, visible=np.zeros_like(o.visible)) for o in outlines]
+        context, start, _ = _plan(model, hidden, search, wishes)
+        blind = model.writer(Brief(context, start, lambda *_: np.zeros(CUES, np.int64)))
+        writer = GuidedWriter(writer, blind, search.guidance)
+
+    given = [{slot: encode(text) for slot, text in o.given.items()} for o in outlines]
+    avoided = [[encode(text) for text in (*o.avoided, *o.given.values())] for o in outlines]
+    rules = rules_for(search, wishes, vocabulary, subjects, avoided)
+    beam_search = BeamSearch(search.beam, rules, length_power=search.length_power)
+    told = beam_search.tell(writer, [len(o) for o in outlines], given, progress)
+    return [
+        Composition([vocabulary.decode(sentence) for sentence in sentences], shown, subject)
+        for sentences, shown, subject in zip(told, work, subjects, strict=True)
+    ]
+
+
+def _plan(
+    model: Model, outlines: Sequence[Outline], search: Search, wishes: Wishes
+) -> tuple[np.ndarray, np.ndarray, list[list[Work]]]:
+    """Each chapter is planned on its own, around its own central idea."""
+    chapters = [(story, span) for story, o in enumerate(outlines) for span in o.spans]
+    lengths = np.array([span.stop - span.start for _, span in chapters], np.int64)
+    flags = [_manner(outline, search, wishes) for outline in outlines]
+    shape = len(chapters), lengths.max()
+    vectors = np.zeros((*shape, model.description.features.width), np.float32)
+    visible = np.zeros(shape, bool)
+    manners = np.zeros((*shape, flags[0].shape[1]), np.float32)
+    for row, (story, span) in enumerate(chapters):
+        outline, seen = outlines[story], np.flatnonzero(outlines[story].visible[span])
+        shown = outline.vectors[span][seen]
+        bridged = model.bridge.cross(shown, outline.worded[span][seen]) if model.bridge else shown
+        vectors[row, seen], visible[row, seen] = bridged, True
+        manners[row, : lengths[row]] = flags[story][span]
+
+    plan = model.plan(vectors, visible, lengths, manners)
+    size = len(outlines), max(map(len, outlines))
+    context, start = (
+        np.zeros((*size, plan[k].shape[-1]), np.float32) for k in ("context", "start")
+    )
+    work: list[list[Work]] = [[] for _ in outlines]
+    for row, (story, span) in enumerate(chapters):
+        context[story, span] = plan["context"][row, : lengths[row]]
+        start[story, span] = plan["start"][row, : lengths[row]]
+        work[story].append({name: values[row] for name, values in plan.items()})
+    return context, start, work
+
+
+def _manner(outline: Outline, search: Search, wishes: Wishes) -> np.ndarray:
+    """The story opens once and closes once, however many chapters it has."""
+    last = len(outline) - 1
+    rows = []
+    for slot in range(len(outline)):
+        flags: dict[str, bool | None] = {"opens": slot == 0, "closes": 0 < slot == last}
+        if search.finished:
+            flags |= {voice: voice == wishes.voice for voice in VOICES}
+            flags |= {"past": True, "vivid": bool(outline.visible[slot]) or None}
+            flags["cued"] = bool(search.cues and outline.visible[slot]) or None
+            flags["personal"] = slot == 0 and bool(wishes.names)
+            flags["placed"] = slot == 0 and bool(wishes.place)
+            flags["narrated"] = wishes.voice != "they" and (slot in (0, last) or None)
+        rows.append(manner(**flags))
+    return np.array(rows)

@@ -1,0 +1,63 @@
+"""The search's rules for what is true: the user's facts, and what the photos show."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from phototale.corpus import lexicon
+from phototale.corpus.vocabulary import END, Vocabulary
+from phototale.telling.search import BANNED, Drafts, Sentence
+
+
+class Leaning:
+    """Adds `bias(story, sentences so far)`, a score for every word, through a whole sentence."""
+
+    def __init__(self, bias: Callable[[int, Sequence[Sentence]], np.ndarray]) -> None:
+        self._bias = bias
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        if not drafts.words.shape[1]:
+            self._stories = drafts.stories
+            self._biases = np.array([self._bias(s, drafts.told[s]) for s in drafts.stories])
+        biases = self._biases[np.searchsorted(self._stories, drafts.stories)]
+        said = np.arange(len(scores))[:, None], drafts.words
+        biases[said] = biases[said].clip(max=0)  # a word earns its reward once
+        scores += biases
+
+
+class Subject:
+    """The sentence in `slot` begins with `words`.
+
+    Names enter the story this way, together, since the model cannot tell whose face is whose.
+    """
+
+    def __init__(self, slot: int, words: Sequence[int]) -> None:
+        self._slot, self._words = slot, words
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        length = drafts.words.shape[1]
+        if drafts.slot == self._slot and length < len(self._words):
+            scores[:] = -np.inf
+            scores[:, self._words[length]] = 0
+
+
+class Place:
+    """The sentence in `slot` names the place, once, where a place can stand. No other does."""
+
+    def __init__(self, vocabulary: Vocabulary, slot: int | None) -> None:
+        self._slot = slot
+        self._place = vocabulary.known([lexicon.PLACE])
+        self._leads = vocabulary.known(["in", "to", "around", "through", "visit", "visited"])
+        self._endings = [END, *vocabulary.known(lexicon.STOPS)]
+        self._nouns = np.flatnonzero(vocabulary.content)
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        if drafts.slot != self._slot or not drafts.words.shape[1]:
+            scores[:, self._place] += BANNED
+            return
+        due = ~np.isin(drafts.words, self._place).any(1)
+        fits = due & np.isin(drafts.words[:, -1], self._leads)
+        scores[:, self._place] += np.where(fits, 2.0, BANNED)[:, None]
+        scores[np.ix_(due, self._endings)] += BANNED
+        # The mask often stands for half a name ("location park"), and the user's place is whole.
+        scores[np.ix_(np.isin(drafts.words[:, -1], self._place), self._nouns)] -= 5

@@ -1,0 +1,75 @@
+"""The search's rules for whole, well-formed sentences."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from phototale.corpus import lexicon
+from phototale.corpus.vocabulary import END, Vocabulary
+from phototale.telling.search import BANNED, Drafts
+
+
+class NoWords:
+    def __init__(self, words: Iterable[int]) -> None:
+        self._words = list(words)
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        scores[:, self._words] += BANNED
+
+
+class NotAfter:
+    """None of `words` straight after any of `before`."""
+
+    def __init__(self, before: Iterable[int], words: Iterable[int]) -> None:
+        self._before, self._words = list(before), list(words)
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        last = drafts.words[:, -1] if drafts.words.shape[1] else np.full(len(scores), END)
+        scores[np.ix_(np.isin(last, self._before), self._words)] += BANNED
+
+
+class LongEnough:
+    def __init__(self, vocabulary: Vocabulary, shortest: int) -> None:
+        self._stops = vocabulary.known(lexicon.STOPS)
+        self._shortest = shortest
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        if drafts.words.shape[1] < self._shortest - 1:
+            scores[:, [END, *self._stops]] += BANNED
+
+
+class OneSentence:
+    """A stop ends the sentence, and past `wordy` tokens every further word costs more."""
+
+    def __init__(self, vocabulary: Vocabulary, wordy: int = 13) -> None:
+        self._stops = vocabulary.known(lexicon.STOPS)
+        self._wordy = wordy
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        length = drafts.words.shape[1]
+        if not length or not self._stops:
+            return
+        if length > self._wordy:
+            cost = 0.3 * (length - self._wordy)
+            scores -= cost
+            scores[:, self._stops] += cost
+        stopped = np.isin(drafts.words[:, -1], self._stops)
+        scores[stopped] = -np.inf
+        scores[:, END] = np.where(stopped, 0, scores[:, END] + BANNED)
+
+
+class Antecedent:
+    """No "he" or "she" unless this sentence or the last has named someone to be it."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._pairs = [
+            (vocabulary.known(pronouns), set(vocabulary.known(nouns)))
+            for pronouns, nouns in ((lexicon.HE, lexicon.MEN), (lexicon.SHE, lexicon.WOMEN))
+        ]
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        for row, words in enumerate(drafts.words.tolist()):
+            near = sum(drafts.told[drafts.stories[row]][-1:], tuple(words))
+            for pronouns, nouns in self._pairs:
+                if nouns.isdisjoint(near):
+                    scores[row, pronouns] += BANNED

@@ -1,0 +1,110 @@
+"""What each slot of a story is to speak of: its cue words, and a lean toward or away from words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phototale.corpus import lexicon
+from phototale.corpus.manner import CUES
+from phototale.corpus.tokens import tokenise
+from phototale.corpus.vocabulary import END, Vocabulary
+from phototale.telling.outline import Outline
+from phototale.telling.search import BANNED, Sentence
+from phototale.telling.settings import Search, Wishes
+from phototale.telling.variety import RECENT
+from phototale.vision.bridge import Bridge
+
+_SAID = 0.3  # what is left of a cue's appeal after each recent use
+_WEAKEST = 0.3  # a cue's least appeal, as a share of the slot's best
+_SURE, _UNLIKELY = 0.3, 0.02  # chances that earn all of `grounding`, and none of `doubt`
+_SOMBRE = 0.2  # the mean chance of mourning words, over an album's photos
+
+
+class Subjects:
+    def __init__(
+        self,
+        outline: Outline,
+        bridge: Bridge | None,
+        vocabulary: Vocabulary,
+        search: Search,
+        wishes: Wishes,
+    ) -> None:
+        self._outline, self._bridge, self._vocabulary = outline, bridge, vocabulary
+        self._search, self._seed = search, wishes.seed
+        self.chances = np.zeros((len(outline), len(vocabulary)), np.float32)
+        if bridge and (search.cues or search.grounding or search.doubt or search.safe):
+            seen = outline.visible
+            self.chances[seen] = bridge.chances(outline.vectors[seen], outline.worded[seen])
+        self._anywhere = self.chances.max(0)
+        written = {slot: tokenise(note).split() for slot, note in outline.notes.items()}
+        self._noted = {slot: self._content(words) for slot, words in written.items()}
+        title = tokenise(wishes.title or "").split()
+        self.sombre = wishes.tone == "sombre" or (
+            wishes.tone == "auto" and self._looks_sombre([title, *written.values()])
+        )
+        self._always = np.zeros(len(vocabulary), np.float32)
+        self._always[vocabulary.known(lexicon.EMPTY)] = -search.plainness
+        # Relatives and names are the user's to give, and a title or a note gives them.
+        given = set(title).union(*written.values())
+        if search.finished:
+            unsaid = lexicon.RELATIVES | lexicon.NAMES | lexicon.DATES | lexicon.BEREAVED
+            self._always[vocabulary.known(unsaid - given)] = BANNED
+        if search.safe:
+            unfit = lexicon.CRUDE | (lexicon.CHEERFUL if self.sombre else frozenset())
+            self._always[vocabulary.known(unfit)] = 5 * BANNED  # no other rule can outweigh it
+        self._allowed = self._always > BANNED / 2
+
+    def cues(self, told: Sequence[Sentence]) -> np.ndarray:
+        """The cue words of the slot after `told`."""
+        slot, cues = len(told), np.full(CUES, END, np.int64)
+        if not self._search.cues or self._bridge is None:
+            return cues
+        appeal = self._bridge.appeal(self.chances[slot]) * self._allowed
+        least = _WEAKEST * _SAID * appeal.max()
+        np.multiply.at(appeal, self._vocabulary.stems[list(sum(told[-RECENT:], ()))], _SAID)
+        if self._seed:
+            rng = np.random.default_rng([self._seed, slot, 1])
+            appeal *= rng.uniform(0.4, 1, len(appeal))
+        best: list[int] = []
+        for _ in range(self._search.cues):
+            word = int(appeal.argmax())
+            if appeal[word] > least:
+                best.append(word)
+                least = max(least, _WEAKEST * appeal[word])
+            appeal[word] = 0
+        chosen = self._noted.get(slot) or best
+        cues[: len(chosen[-CUES:])] = chosen[-CUES:]
+        return cues
+
+    def bias(self, told: Sequence[Sentence]) -> np.ndarray:
+        """A score for every word, for the slot after `told`."""
+        slot, search, bias = len(told), self._search, self._always.copy()
+        if self._bridge and (search.grounding or search.doubt):
+            chances, stems = self.chances[slot], self._vocabulary.stems
+            bias += search.grounding * (chances / _SURE).clip(max=1)[stems]
+            # A thing in another photo of the album may be spoken of, but is no safe guess.
+            support = np.maximum(chances, 0.2 * self._anywhere) if chances.any() else self._anywhere
+            concrete = (self._bridge.tellable / 0.1).clip(max=1)
+            bias -= search.doubt * (concrete * (1 - support / _UNLIKELY).clip(0))[stems]
+        noted = self._noted.get(slot, [])
+        bias[noted] = 3.0
+        return bias
+
+    def likeliest(self, chances: np.ndarray, count: int) -> tuple[str, ...]:
+        if self._bridge is None:
+            return ()
+        appeal = self._bridge.appeal(chances) * self._allowed
+        best = np.argsort(-appeal, kind="stable")[:count]
+        return tuple(self._vocabulary.words[word] for word in best if appeal[word] > 0)
+
+    def _content(self, words: Sequence[str]) -> list[int]:
+        """The words of a note that the model can, and may, write."""
+        ids, unfit = self._vocabulary.ids, lexicon.CRUDE | lexicon.MASKS | lexicon.PRESENT
+        kept = (w for w in words if w in ids and lexicon.is_content(w) and w not in unfit)
+        return [ids[word] for word in dict.fromkeys(kept)]
+
+    def _looks_sombre(self, texts: Sequence[Sequence[str]]) -> bool:
+        if any(lexicon.MOURNING.intersection(words) for words in texts):
+            return True
+        mourning = self.chances[:, self._vocabulary.known(lexicon.MOURNING)].sum(1).clip(max=1)
+        return bool(mourning.sum() > _SOMBRE * max(1, self._outline.visible.sum()))

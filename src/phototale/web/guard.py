@@ -1,0 +1,117 @@
+"""Who may talk to a local server, and what its pages may do."""
+
+import ipaddress
+import secrets
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
+
+from phototale.errors import OutputError, PhototaleError
+
+MOST_JSON_BYTES = 1_000_000
+MOST_UPLOAD_BYTES = 200_000_000
+UPLOADS = "/api/photos"
+_STATIC = Path(__file__).with_name("static")
+# Stated here, because Windows' registry may call a script plain text.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+class Missing(PhototaleError):
+    """A request names something that is not there, or no longer."""
+
+
+class Conflict(PhototaleError):
+    """A request was made from an outdated view."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def guarded_app(page: str, token: str | None) -> FastAPI:
+    """An app that serves `page` at `/`. With no token it answers only to a loopback Host."""
+    app = FastAPI(title=f"phototale {page}", version="1", docs_url=None, redoc_url=None)
+
+    @app.middleware("http")
+    async def guard(
+        request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        response = _stopped(request, token) or await proceed(request)
+        response.headers.update(_HEADERS)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    @app.exception_handler(PhototaleError)
+    def explain(_: Request, error: PhototaleError) -> Response:
+        return _refusal(
+            {Missing: 404, Conflict: 409, OutputError: 507}.get(type(error), 400), str(error)
+        )
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return _refusal(422, f"{first['loc'][-1]}: {first['msg']}")
+
+    @app.get("/", include_in_schema=False)
+    def index() -> Response:
+        return static(f"{page}.html")
+
+    @app.get("/static/{name}", include_in_schema=False)
+    def static(name: str) -> Response:
+        files = {file.name: file for file in _STATIC.iterdir() if file.suffix in _TYPES}
+        if name not in files:
+            raise Missing("no such file")
+        return FileResponse(files[name], media_type=_TYPES[files[name].suffix])
+
+    return app
+
+
+def _stopped(request: Request, token: str | None) -> Response | None:
+    headers = request.headers
+    host = headers.get("host", "")
+    try:
+        name, origin = urlsplit(f"//{host}").hostname, urlsplit(headers.get("origin", f"//{host}"))
+    except ValueError:
+        return _refusal(400, "the Host or the Origin is malformed")
+    if token is None and not is_loopback(name or ""):
+        return _refusal(403, "this server answers only to localhost")
+    foreign = (
+        headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
+    )
+    if origin.netloc != host or foreign:
+        return _refusal(403, "requests from other sites are refused")
+    if token is not None:
+        cookie = f"phototale-{request.scope['server'][1]}"  # cookies do not tell ports apart
+        if request.method == "GET" and _same(request.query_params.get("token"), token):
+            response = RedirectResponse("/", 303)
+            response.set_cookie(cookie, token, 90 * 86400, httponly=True, samesite="lax")
+            return response
+        bearer = headers.get("authorization", "").removeprefix("Bearer ")
+        if not (_same(request.cookies.get(cookie), token) or _same(bearer, token)):
+            return _refusal(401, "open the whole link that you were given, with its token")
+    if "transfer-encoding" in headers:
+        return _refusal(411, "a request must state its Content-Length")
+    most = MOST_UPLOAD_BYTES if request.url.path == UPLOADS else MOST_JSON_BYTES
+    if int(headers.get("content-length", 0)) > most:
+        return _refusal(413, f"larger than the limit of {most // 10**6} MB")
+    return None
+
+
+def _same(given: str | None, token: str) -> bool:
+    return secrets.compare_digest((given or "").encode(), token.encode())
+
+
+def _refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)

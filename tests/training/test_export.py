@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import toys
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+from phototale.corpus.manner import FLAGS
+from phototale.corpus.readers import read_stories
+from phototale.corpus.store import FeatureStore
+from phototale.errors import ModelError, OutputError
+from phototale.runtime import sessions
+from phototale.runtime.sessions import Runtime
+from phototale.telling.onnx_networks import load_model
+from phototale.telling.settings import Search
+from phototale.telling.split import tell_split
+from phototale.telling.writers import Brief
+from phototale.training.export import export_run
+from phototale.training.loop import train
+from phototale.training.torch_networks import torch_model
+
+
+def tiny_language_model(folder, kind):
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(vocab_size=285, special_tokens=["<s>"], initial_alphabet=alphabet)
+    tokenizer.train_from_iterator([" " + toys.sentence(thing) for thing in toys.THINGS], trainer)
+    wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, bos_token="<s>")
+    wrapped.save_pretrained(folder)
+    sizes = {"vocab_size": 285, "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+    if kind == "llama":
+        sizes |= {"intermediate_size": 96, "num_key_value_heads": 2}
+    config = transformers.AutoConfig.for_model(kind, initializer_range=0.1, **sizes)
+    transformers.set_seed(0)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    return ["planner.pretrained=", f"decoder.base={folder}", "decoder.rank=4", "data.noise=0"]
+
+
+def told(model, toy, search):
+    stories = read_stories(toy.stories)[:8]
+    return [
+        each.sentences for each in tell_split(model, stories, FeatureStore(toy.features), search)
+    ]
+
+
+def scores_along(model, brief, told_before):
+    """Two stories' scores as their beams fork, deep into a long story."""
+    writer = model.writer(brief)
+    for slot in range(len(told_before) + 1):
+        found = [writer.begin(slot, np.array([0, 1]), [told_before[:slot]] * 2)]
+        found.append(writer.step(np.array([0, 0, 1]), np.array([2, 3, 4])))
+        found.append(writer.step(np.array([1, 2]), np.array([5, 6])))
+    return np.vstack(found)
+
+
+@pytest.mark.parametrize("name", ["xe-ss", "hlst-hierarchy", "compact", "fluent"])
+def test_onnx_agrees_with_pytorch(name, captioned_toy, tmp_path, monkeypatch):
+    monkeypatch.setattr(sessions, "cache_folder", lambda part="": tmp_path / "cache")
+    changes = tiny_language_model(tmp_path / "lm", "llama") if name == "fluent" else []
+    run = train(toys.recipe(name, *changes), captioned_toy.inputs, tmp_path / "run")
+    export_run(run.folder, tmp_path / "model")
+    exported = load_model(tmp_path / "model", Runtime(precision="float32"))
+    original = torch_model(run, run.network())
+
+    rng = np.random.default_rng(0)
+    for lengths in (np.array([1]), np.array([11, 4])):
+        shape = len(lengths), lengths.max()
+        visible = (np.arange(shape[1]) < lengths[:, None]) & (rng.random(shape) < 0.8)
+        vectors, manner = (
+            rng.normal(size=(*shape, n)).astype("f") for n in (toys.WIDTH, len(FLAGS))
+        )
+        expected, found = (m.plan(vectors, visible, lengths, manner) for m in (original, exported))
+        assert list(found) == list(expected)
+        for part in expected:
+            np.testing.assert_allclose(found[part], expected[part], atol=0.02)
+
+    brief = Brief(
+        expected["context"], expected["start"], lambda story, _: np.array([4, 5 * story, 0])
+    )
+    before = [(2, 3, 4), (5,), (6, 7)] * 3
+    reference = scores_along(original, brief, before)
+    np.testing.assert_allclose(scores_along(exported, brief, before), reference, atol=0.02)
+    quantised = load_model(tmp_path / "model", Runtime(precision="int8"))
+    np.testing.assert_allclose(scores_along(quantised, brief, before), reference, atol=0.15)
+    np.testing.assert_allclose(exported.word_vectors(), original.word_vectors(), atol=0.02)
+    assert told(exported, captioned_toy, Search()) == told(original, captioned_toy, Search())
+
+    assert b"site-packages" not in (tmp_path / "model" / "planner.onnx").read_bytes()
+    with pytest.raises(OutputError, match="--force"):
+        export_run(run.folder, tmp_path / "model")
+
+
+def test_any_causal_language_model_trains_and_predicts(captioned_toy, tmp_path):
+    changes = [
+        *tiny_language_model(tmp_path / "lm", "gpt2"),
+        "training.epochs=12",
+        "data.prompted=0",
+    ]
+    run = train(toys.recipe("fluent", *changes), captioned_toy.inputs, tmp_path / "run")
+    found = told(torch_model(run, run.network()), captioned_toy, Search(cues=1))
+    expected = [story.sentences for story in read_stories(captioned_toy.stories)[:8]]
+    pairs = [
+        a == b
+        for mine, theirs in zip(found, expected, strict=True)
+        for a, b in zip(mine, theirs, strict=True)
+    ]
+    assert np.mean(pairs) > 0.8
+    with pytest.raises(ModelError, match="only plain Llama"):
+        export_run(run.folder, tmp_path / "model")
