@@ -1,6 +1,7 @@
 """Dividing a long story at its breaks of time and scene."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def chapters(vectors: np.ndarray, visible: np.ndarray, times: Sequence[float | N
     if len(seen) > 1:
         units = vectors[seen] / np.linalg.norm(vectors[seen], axis=1, keepdims=True).clip(1e-9)
         change = 1 - (units[1:] * units[:-1]).sum(1)
-        pairs = [(times[a], times[b]) for a, b in zip(seen, seen[1:], strict=False)]
+        pairs = [(times[a], times[b]) for a, b in pairwise(seen.tolist())]
         hours = np.array([0 if a is None or b is None else abs(b - a) / 3600 for a, b in pairs])
         strength = 5 * change + np.log1p(hours.clip(max=48))
         breaks[seen[1:]] = strength - strength.mean()

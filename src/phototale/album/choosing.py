@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -96,10 +97,7 @@ def choose(sights: Sequence[Sight], count: int, keep: Collection[int] = ()) -> l
 def _likeness(sights: Sequence[Sight], vectors: np.ndarray) -> np.ndarray:
     """How well one photo can stand for another: near in content, and near in the album's course."""
     times = [sight.shot.time for sight in sights]
-    pauses = [
-        abs(b - a) if a is not None and b is not None else 0
-        for a, b in zip(times, times[1:], strict=False)
-    ]
+    pauses = [abs(b - a) if a is not None and b is not None else 0 for a, b in pairwise(times)]
     # Pauses count by their logarithm, so one stray date does not squeeze the rest together.
     course = np.cumsum([0, *(1 + np.log1p(np.array(pauses) / 600))], dtype=np.float32)
     apart = np.abs(course[:, None] - course) / max(course[-1], 1)

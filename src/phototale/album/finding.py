@@ -51,7 +51,7 @@ def find(given: PhotoLike | Iterable[PhotoLike], recursive: bool = False) -> Fou
         if not found.groups:
             raise AlbumError("no photos were given")
         hint = "" if recursive else " (--recursive looks in its subfolders)"
-        raise AlbumError(f"{item}: no photos here{hint}")
+        raise AlbumError(f"{item!s}: no photos here{hint}")
     return found
 
 

@@ -58,7 +58,7 @@ class Photo:
             return hashlib.sha256(repr(form).encode() + image.tobytes()).hexdigest()
         with self.open() as file:
             try:
-                return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
             except OSError as error:
                 raise PhotoError(self.id, str(error.strerror).lower()) from error
 

@@ -27,6 +27,7 @@ for command in (
     train.recipes,
     train.train,
     train.export,
+    train.experiment,
     score.predict,
     score.score,
 ):

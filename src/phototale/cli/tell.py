@@ -137,7 +137,7 @@ def explain(
     sentences: Sentences = None,
     recursive: Recursive = False,
 ) -> None:
-    """Draw the planner's work: the central idea, attention, the memory and the photo-to-photo map."""
+    """Draw the planner's work: the central idea, attention, memory and photo-to-photo map."""
     check_output(output, force, (".html",))
     from phototale.files import write_file
     from phototale.render.explanation import explain_album

@@ -90,3 +90,28 @@ def export(
 
     export_run(run, output, "last" if last else "best", force)
     say(f"The model is in {output}.")
+
+
+def experiment(
+    recipes: Annotated[list[str], Argument(help="Names or files; inet@0,1,2 has its own seeds.")],
+    data: Data,
+    features: Features,
+    output: Annotated[Path, Option("--output", "-o", help="The folder for runs and results.md.")],
+    seeds: Annotated[str, Option(metavar="0,1,2")] = "0",
+    changes: Changes = None,
+    validation: Annotated[Path | None, Option(help="Stories to validate on.")] = None,
+    test: Annotated[Path | None, Option(help="Stories to score on. [default: VIST's]")] = None,
+    references: Annotated[Path | None, Option(help="AREL's reference JSON, if wanted.")] = None,
+    hiding: Annotated[
+        list[str] | None, Option("--hiding-test", metavar="RECIPE", help="May be repeated.")
+    ] = None,
+) -> None:
+    """Train, predict and score any recipes and seeds, into one table. Run it again to resume."""
+    from phototale.training.experiment import Experiment, run_experiment
+    from phototale.training.setup import Inputs
+
+    inputs = Inputs(data, features, validation)
+    plan = Experiment(recipes, inputs, output, seeds, changes or (), test, references, hiding or ())
+    with progress_bars() as progress:
+        tables = run_experiment(plan, progress)
+    print(tables, end="")

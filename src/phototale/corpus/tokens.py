@@ -5,7 +5,7 @@ import re
 _QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "..."})
 _TOKEN = re.compile(
     r"""
-      \[(?:male|female)\]
+      \[(?:male|female|location|organization)\]
     | \w+(?=n't\b) | n't\b
     | '(?:s|m|d|re|ve|ll)\b
     | (?:[a-z]\.){2,} | (?:mr|mrs|ms|dr|st|mt)\.(?=\s+\S)

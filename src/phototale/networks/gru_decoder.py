@@ -56,6 +56,11 @@ class GruDecoder(nn.Module):
         losses = [cross_entropy(self.logits(s, c), t, reduction="sum") for s, c, t in parts]
         return torch.stack(losses).sum()
 
+    @torch.no_grad()
+    def expect(self, counts: Tensor) -> None:
+        """Start from the words' frequencies. Else the planner is first trained to supply them."""
+        self.bias.copy_((counts + 1.0).log().log_softmax(0))
+
     def drive(self, context: Tensor, cues: Tensor) -> Tensor:
         """The part of the GRU's input that is the same for a whole sentence."""
         drive = self.from_context(context)

@@ -4,19 +4,20 @@ from torch import Tensor, nn
 
 from phototale.networks.inet import INet
 from phototale.networks.narration import Narration
-from phototale.networks.plan import Plan, Planner
+from phototale.networks.plan import Plan
 
 
-class HlstINet(Planner):
+class HlstINet(INet):
     def __init__(self, features: int, width: int, heads: int = 4, dropout: float = 0.2) -> None:
-        super().__init__()
-        self.inet = INet(features, width, dropout=dropout)
+        super().__init__(features, width, dropout=dropout)
+        self.norm = nn.LayerNorm(width)
         self.narration = Narration(width, heads)
-        self.start = nn.Linear(width, width)
 
     def forward(self, vectors: Tensor, visible: Tensor, lengths: Tensor) -> Plan:
-        told = self.inet(vectors, visible, lengths)  # its context stands for HLST's H'
-        s, work = self.narration(told.context, lengths)
-        # Three recurrent layers blur a photo into its neighbours, so its own slot is added back.
-        context = s + told.start
-        return Plan(context, self.start(context), told.work | work)
+        f_blind, f_tell, maps = self.imagine(vectors, visible, lengths)
+        # Three recurrent layers in a row can saturate early in training, and then pass nothing
+        # of the photos. So each slot also goes around them, as in HLST's equation 1.
+        h_prime = self.norm(f_blind + f_tell)
+        s, work = self.narration(h_prime, lengths)
+        context = s + h_prime
+        return Plan(context, self.start(context), maps | work)

@@ -39,9 +39,16 @@ class INet(Planner):
         self.start = nn.Linear(width, width)
 
     def forward(self, vectors: Tensor, visible: Tensor, lengths: Tensor) -> Plan:
+        _, f_tell, maps = self.imagine(vectors, visible, lengths)
+        return Plan(f_tell, self.start(f_tell), maps)
+
+    def imagine(
+        self, vectors: Tensor, visible: Tensor, lengths: Tensor
+    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """F_blind, F_tell, and each block's photo-to-photo map."""
         f_blind = self.embed(hide(vectors, visible), visible)  # equation 1
         z, imagining = self.imagining(f_blind, lengths)
         f_reminded = f_blind + z  # equation 5
         f_tell, telling = self.telling(f_reminded, lengths) if self.telling else (f_reminded, None)
         maps = {"imagining": imagining, "telling": telling}
-        return Plan(f_tell, self.start(f_tell), {k: v for k, v in maps.items() if v is not None})
+        return f_blind, f_tell, {name: map_ for name, map_ in maps.items() if map_ is not None}

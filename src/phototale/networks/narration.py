@@ -45,7 +45,7 @@ class Narration(nn.Module):
             # A Python loop would fix the number of slots in the exported graph.
             from torch._higher_order_ops.scan import scan
 
-            def body(carried: tuple[Tensor, Tensor], h_t: Tensor) -> tuple[tuple[Tensor, ...], ...]:
+            def body(carried: tuple[Tensor, Tensor], h_t: Tensor) -> tuple[tuple, tuple]:
                 s, m = self.step(*carried, h_t)
                 return (s.clone(), m.clone()), (s.clone(), m.clone())
 

@@ -14,7 +14,8 @@ IMAGE_NAME = re.compile(r"\d+-[0-9a-f]{8}\.jpg")
 
 def markdown(story: Story, pictures: Sequence[Picture | None], stem: str) -> dict[str, bytes]:
     """The files by relative path: the images, and last the text."""
-    files, blocks = {}, [f"# {_plain(story.title or UNTITLED)}"]
+    files: dict[str, bytes] = {}
+    blocks = [f"# {_plain(story.title or UNTITLED)}"]
     remaining = iter(pictures)
     for number, chapter in enumerate(story.chapters, 1):
         if len(story.chapters) > 1:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -19,7 +19,7 @@ from phototale.runtime.cache import cache_folder
 if TYPE_CHECKING:
     from phototale.runtime.graph import Graph
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 _CPU = "CPUExecutionProvider"
 
 

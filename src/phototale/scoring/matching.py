@@ -35,7 +35,7 @@ def match(
     keys = [key_of(prediction, protocol) for prediction in predictions]
     if None in keys:
         raise DataError(
-            f"{name}: story {keys.index(None) + 1} names no {unit}, as the {protocol} protocol needs"
+            f"{name}: story {keys.index(None) + 1} names no {unit}, which the protocol needs"
         )
     if doubled := [key for key, count in Counter(keys).items() if count > 1]:
         several = protocol == "album" and all(prediction.photos for prediction in predictions)
@@ -48,7 +48,7 @@ def match(
     warnings = []
     if extra := [key for key in found if key not in matched]:
         warnings.append(
-            f"{name}: no references for {len(extra):,} {unit}s, which are not scored: {named(extra)}"
+            f"{name}: no references for {len(extra):,} {unit}s, so not scored: {named(extra)}"
         )
         if not matched:
             raise DataError(warnings[0])
@@ -94,8 +94,8 @@ def text_warnings(
         )
     if rouge and (spaced := sum(" ".join(text.split()) != text for text in texts)):
         warnings.append(
-            f"{name}: {spaced:,} stories have stray spaces or line breaks, which ROUGE-L counts as the "
-            "field's code does; --tokenise removes them"
+            f"{name}: {spaced:,} stories have stray spaces or line breaks, which ROUGE-L counts "
+            "as the field's code does; --tokenise removes them"
         )
     if empty := sum(not text.strip() for text in texts):
         warnings.append(f"{name}: {empty:,} stories are empty")

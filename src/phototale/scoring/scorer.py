@@ -163,11 +163,11 @@ class Scorer:
         judged = [bool(each) and all(each) for each in captions]
         if not any(judged):
             raise DataError(
-                f"{name}: relevance needs stories whose photos all have captions; see --corpus"
+                f"{name}: relevance needs a caption for each photo of a story; see --corpus"
             )
         if not all(judged):
             warnings.append(
-                f"{name}: relevance is over the {sum(judged):,} stories whose photos all have captions"
+                f"{name}: relevance is over the {sum(judged):,} fully captioned stories"
             )
         judge = self._judge = self._judge or Judge()
         rows = zip(stories, captions, judged, strict=True)

@@ -58,6 +58,6 @@ class Place:
         due = ~np.isin(drafts.words, self._place).any(1)
         fits = due & np.isin(drafts.words[:, -1], self._leads)
         scores[:, self._place] += np.where(fits, 2.0, BANNED)[:, None]
-        scores[np.ix_(due, self._endings)] += BANNED
+        scores[np.flatnonzero(due)[:, None], self._endings] += BANNED
         # The mask often stands for half a name ("location park"), and the user's place is whole.
         scores[np.ix_(np.isin(drafts.words[:, -1], self._place), self._nouns)] -= 5

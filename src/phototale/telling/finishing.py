@@ -5,7 +5,8 @@ import re
 from phototale.corpus import lexicon
 from phototale.telling.settings import Wishes
 
-_ATTACHED = re.compile(r" (?=[.,!?;:)]|n't\b|'(?:s|m|d|re|ve|ll)\b)")
+_ATTACHED = re.compile(r"[.,!?;:)]+|n't|''|'(s|m|d|re|ve|ll)")
+_QUOTES = {"``": "“", "''": "”"}
 _STAND_INS = {
     "[male]": "a friend",
     "[female]": "a friend",
@@ -22,27 +23,31 @@ def finish(sentence: str, wishes: Wishes) -> str:
         words.append(".")
     names = list(wishes.names)
     people = words.count(lexicon.PERSON)
-    written: list[str] = []
-    for place, word in enumerate(words):
-        following = words[place + 1] if place + 1 < len(words) else ""
+    text = ""
+    for before, word, following in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word == lexicon.PERSON and names:
             people -= 1
             count = max(1, len(names) - people)
-            written.append(", ".join(names[:count]))
-            del names[:count]
+            written, names = ", ".join(names[:count]), names[count:]
         elif word == lexicon.PLACE and wishes.place:
-            written.append(wishes.place)
-        elif word in _STAND_INS:
-            if word != following:
-                has_article = place and words[place - 1] in lexicon.DETERMINERS
-                text = _STAND_INS[word].split()[-1] if has_article else _STAND_INS[word]
-                written.append(text if written else text.capitalize())
+            written = wishes.place
+        elif word in _STAND_INS and word == before:
+            continue
         else:
-            word = _article(following) if word in ("a", "an") else lexicon.spelling(word)
-            opens = not written or written[-1] in lexicon.STOPS
-            written.append(word[0].upper() + word[1:] if opens else word)
-    text = _ATTACHED.sub("", " ".join(written))
-    return text.replace("`` ", "“").replace(" ''", "”").replace("( ", "(")
+            written = _spelt(before, word, following)
+            if not before or before in lexicon.STOPS:
+                written = written[0].upper() + written[1:]
+        attached = before in ("", "``", "(") or _ATTACHED.fullmatch(word)
+        text += written if attached else f" {written}"
+    return text
+
+
+def _spelt(before: str, word: str, following: str) -> str:
+    if word in _STAND_INS:
+        return _STAND_INS[word].split()[-1] if before in lexicon.DETERMINERS else _STAND_INS[word]
+    if word in ("a", "an"):
+        return _article(following)
+    return _QUOTES.get(word) or lexicon.spelling(word)
 
 
 def _article(word: str) -> str:

@@ -25,7 +25,7 @@ class NotAfter:
 
     def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
         last = drafts.words[:, -1] if drafts.words.shape[1] else np.full(len(scores), END)
-        scores[np.ix_(np.isin(last, self._before), self._words)] += BANNED
+        scores[np.flatnonzero(np.isin(last, self._before))[:, None], self._words] += BANNED
 
 
 class LongEnough:

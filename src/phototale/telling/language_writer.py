@@ -38,11 +38,12 @@ class LanguageWriter:
         self._step = step
         self._brief = brief
         self._cache = np.empty((cache_shape[0], 256, *cache_shape[1:]), np.float32)
-        self._restart(0)
+        self._first = 0  # the window's first slot
+        self._owners = np.zeros(0, np.int64)  # the story of each entry that is kept
 
     def begin(self, slot: int, stories: np.ndarray, told: Told) -> np.ndarray:
         if slot - self._first >= _MOST_SENTENCES:
-            self._restart(slot - _KEPT_SENTENCES)
+            self._first, self._owners = slot - _KEPT_SENTENCES, self._owners[:0]
         words, cued, contexts, positions, owners, lasts = [], [], [], [], [], []
         for story in stories.tolist():
             read = int((self._owners == story).sum())
@@ -57,7 +58,7 @@ class LanguageWriter:
         cached = len(self._owners)  # the last sentence's drafts, past this point, are dropped
         self._owners = np.append(self._owners, owners)
         sees = np.array(owners)[:, None] == self._owners
-        sees &= np.tri(*sees.shape, cached, dtype=bool)
+        sees &= np.tri(len(words), len(self._owners), cached, dtype=bool)
         self._sees, self._positions = sees[lasts], np.array(positions)[lasts]
         self._context = self._brief.context[stories, slot]
         return self._read(words, cued, np.array(contexts), positions, sees, lasts)
@@ -68,10 +69,6 @@ class LanguageWriter:
         self._positions, self._context = self._positions[parents] + 1, self._context[parents]
         cued = np.zeros(rows)
         return self._read(words, cued, self._context, self._positions, self._sees, np.arange(rows))
-
-    def _restart(self, first: int) -> None:
-        self._first = first
-        self._owners = np.zeros(0, np.int64)
 
     def _tokens(self, story: int, told: Sequence[tuple[int, ...]]) -> list[tuple[int, bool, int]]:
         """The story up to its next sentence: each token's word, whether a cue, and its slot."""

@@ -58,7 +58,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def wishes_of(options: Mapping[str, Any]) -> Wishes:
     chosen = {name: options[name] for name in Wishes.__dataclass_fields__ if name in options}
-    return Wishes(**chosen | {"names": tuple(options.get("names", ()))})
+    chosen["names"] = tuple(options.get("names", ()))
+    return Wishes(**chosen)
 
 
 def _whole(what: str, value: object) -> int:

@@ -131,7 +131,7 @@ class Teller:
         visible = np.array([slot.visible for slot in slots])
         worded = np.isin(np.arange(len(slots)), list(notes))
         starts = chapters(
-            vectors, visible & ~worded, [s.sight and s.sight.shot.time for s in slots]
+            vectors, visible & ~worded, [s.sight.shot.time if s.sight else None for s in slots]
         )
         given = {index: slot.text for index, slot in enumerate(slots) if slot.text}
         return Outline(vectors, visible, worded, starts, notes, given)
@@ -148,10 +148,10 @@ class Teller:
         wishes, subjects = wishes_of(options), composition.subjects
         moments = tuple(
             Moment(
-                photo=slot.sight and slot.sight.shot.photo.id,
+                photo=slot.sight.shot.photo.id if slot.sight else None,
                 text=slot.text or finish(composition.sentences[index], wishes),
                 imagined=not slot.visible,
-                sha256=slot.sight and slot.sight.sha256,
+                sha256=slot.sight.sha256 if slot.sight else None,
                 in_memory=bool(slot.sight and not slot.sight.shot.photo.path),
                 note=slot.note,
                 edited=bool(slot.text),

@@ -33,9 +33,9 @@ class Report:
 
     def __str__(self) -> str:
         return (
-            f"{self.added:,} vectors added, {self.kept:,} already there, {len(self.broken):,} photos "
-            f"broken or missing. {self.left_out:,} of {self.stories:,} stories lack a vector "
-            "and will be left out."
+            f"{self.added:,} vectors added, {self.kept:,} already there, "
+            f"{len(self.broken):,} photos broken or missing. "
+            f"{self.left_out:,} of {self.stories:,} stories lack a vector and will be left out."
         )
 
 

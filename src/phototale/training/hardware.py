@@ -18,9 +18,9 @@ def start_accelerator(settings: TrainingSettings) -> Accelerator:
         "mps": torch.backends.mps.is_available(),
         "cpu": True,
     }
-    device = settings.device
+    device: str = settings.device
     if device == "auto":
-        device = next(name for name, present in have.items() if present)  # type: ignore[assignment]
+        device = next(name for name, present in have.items() if present)
     elif not have[device]:
         raise OptionError(f"training.device is {device}, which this PyTorch does not find")
     precision = _fastest(device) if settings.precision == "auto" else settings.precision
@@ -36,7 +36,7 @@ def start_accelerator(settings: TrainingSettings) -> Accelerator:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel, and the page faults cost a third of a step."""
+    """glibc hands each large tensor back to the kernel, and then pays for its pages again."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(-4, 0)  # M_MMAP_MAX

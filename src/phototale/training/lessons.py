@@ -69,6 +69,13 @@ class Lessons:
         longest = self._recipe.data.longest
         return sum(min(len(s.split()), longest) + 1 for s in self.stories[index].sentences)
 
+    def word_counts(self) -> np.ndarray:
+        sentences = (sentence for story in self.stories for sentence in story.sentences)
+        words = [
+            word for sentence in sentences for word in (*self._vocabulary.encode(sentence), END)
+        ]
+        return np.bincount(words, minlength=len(self._vocabulary))
+
     def grounded(self, story: Example) -> list[float]:
         """For each sentence, from 0 to 1, how far it speaks of what its photo shows."""
         if self._bridge is None:
@@ -106,7 +113,7 @@ class Lessons:
             prompted = rng is not None and rng.random() < self._recipe.data.prompted
             if self._bridge is None or (rng and not prompted and rng.random() < _UNCUED):
                 continue
-            for slot in np.flatnonzero(shown):
+            for slot in np.flatnonzero(shown).tolist():
                 suggested = self._suggested[photos[slot]].tolist() if photos else []
                 chosen = suggested[:CUES]
                 if rng and prompted:

@@ -41,7 +41,7 @@ def train(recipe: Recipe, inputs: Inputs, folder: Path, progress: Progress = sil
         run = open_run(folder, recipe, inputs, sources, store)
     lessons = training_lessons(run, sources.train, store)
     validation = Validation(run, sources.validation, store)
-    trainer = Trainer(run, first_network(run, inputs), lessons, accelerator)
+    trainer = Trainer(run, first_network(run, inputs, lessons), lessons, accelerator)
     trainer.run_to_end(validation, progress if accelerator.is_main_process else silent)
     return run
 
@@ -58,8 +58,13 @@ class Trainer:
         self.schedule = Schedule(run.recipe, max(1, len(lessons) // self._together))
         self._sizes = np.array([lessons.size(index) for index in range(len(lessons))])
         self._learning = [p for p in network.to(accelerator.device).parameters() if p.requires_grad]
+        planner = set(network.planner.parameters())
+        groups = [
+            {"params": [p for p in self._learning if p in planner], "pace": settings.planner_rate},
+            {"params": [p for p in self._learning if p not in planner], "pace": 1.0},
+        ]
         optimiser = torch.optim.AdamW(
-            self._learning, betas=settings.betas, weight_decay=settings.weight_decay, fused=True
+            groups, betas=settings.betas, weight_decay=settings.weight_decay, fused=True
         )
         self.position, scaler = run.resume(network, optimiser)
         if accelerator.scaler and scaler:
@@ -106,7 +111,7 @@ class Trainer:
             )
         accelerator.clip_grad_norm_(self._learning, self.settings.clip or math.inf)
         for group in self._optimiser.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["pace"]
         self._optimiser.step()
         self._optimiser.zero_grad()
         position.step += 1

@@ -95,6 +95,8 @@ class TrainingSettings(_Section):
     batch: Count = 64
     """Stories a step in each process."""
     rate: Size = 4e-4
+    planner_rate: Size = 1.0
+    """The planner's rate, as a multiple of `rate`. At a high rate its GRUs saturate."""
     cycle: bool = False
     """Warm up to `rate`, then fall to zero."""
     betas: tuple[Share, Share] = (0.8, 0.999)

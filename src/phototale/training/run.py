@@ -65,7 +65,7 @@ class Run:
         write_weights(self._path("last"), tensors, state=state)
 
     def resume(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[Position, dict]:
-        """Load the last checkpoint, if there is one. Gives the position and the loss scaler's state."""
+        """Load the last checkpoint, if any. Gives the position and the loss scaler's state."""
         if not self._path("last").exists():
             return Position(), {}
         tensors, notes = _read(self._path("last"))

@@ -12,6 +12,7 @@ from phototale.corpus.store import FeatureStore
 from phototale.corpus.vocabulary import Vocabulary
 from phototale.errors import DataError, OptionError
 from phototale.files import check_format, read_json, write_json
+from phototale.networks.gru_decoder import GruDecoder
 from phototale.networks.story_network import StoryNetwork
 from phototale.telling.description import Base, Description
 from phototale.telling.locate import model_folder
@@ -71,9 +72,11 @@ def open_run(
     return run
 
 
-def first_network(run: Run, inputs: Inputs) -> StoryNetwork:
+def first_network(run: Run, inputs: Inputs, lessons: Lessons) -> StoryNetwork:
     torch.manual_seed(run.recipe.training.seed)
     network = assemble(run.recipe, run.description)
+    if isinstance(network.decoder, GruDecoder):
+        network.decoder.expect(torch.from_numpy(lessons.word_counts()))
     if inputs.parent:
         set_weights(network, Run.open(model_folder(inputs.parent)).weights(), inputs.parent)
     elif donor := run.recipe.planner.pretrained:

@@ -29,7 +29,7 @@ def create_study(
     count: int = 25,
     seed: int = 0,
 ) -> int:
-    """`systems` are `NAME=FILE`, or `human` for the data's own stories. Gives the number of items."""
+    """`systems` are `NAME=FILE`, or `human` for the data's own. Gives the number of items."""
     if path.exists():
         raise OutputError(f"{path}: exists, and may hold answers; name a new file")
     files = {name: file for name, _, file in (system.partition("=") for system in systems)}
@@ -62,7 +62,7 @@ def create_study(
 
 
 def _by_sequence(file: str, corpus: Sequence[Example]) -> Mapping[tuple[str, ...], str]:
-    """Each sequence's first story. One that names only its album is on the album's first sequence."""
+    """Each sequence's first story. One that names only its album is on its first sequence."""
     if not file:
         return {
             story.photos: " ".join(story.sentences) for story in reversed(corpus) if story.photos

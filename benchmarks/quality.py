@@ -1,0 +1,58 @@
+"""Stories for real photos, measured beside the human ones.
+
+python benchmarks/quality.py STORIES.jsonl [--show] MODEL[,SETTING=VALUE...]...
+
+Each distinct sequence is told once. Relevance is over those whose photos all have captions.
+Besides the search's settings there are `precision`, and `planner=false`, which blinds the planner.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from phototale.corpus.readers import read_captions, read_stories
+from phototale.runtime.sessions import Runtime
+from phototale.scoring.predictions import Prediction
+from phototale.scoring.scorer import Scorer
+from phototale.scoring.tables import figure
+from phototale.telling.settings import parse_change
+from phototale.telling.teller import Teller
+
+METRICS = ["relevance", "non_redundancy", "unique_sentences", "length"]
+path = Path(sys.argv[1])
+stories = read_stories(path)
+
+
+def told_by(system: str) -> list[Prediction]:
+    name, *changes = system.split(",")
+    settings = {key: value for change in changes for key, value in parse_change(change).items()}
+    teller = Teller(name, Runtime(precision=settings.pop("precision", "auto")))
+    if not settings.pop("planner", True):
+        model = teller.model()
+        teller._model = replace(
+            model, plan=lambda x, seen, *rest: model.plan(x, seen & False, *rest)
+        )
+    presets = teller.description.presets
+    presets["default"] = presets["default"].changed(settings)
+    told = []
+    for photos in dict.fromkeys(story.photos for story in stories):
+        story = teller.tell(teller.lay_out([path.parent / photo for photo in photos], {}), {})
+        told.append(Prediction(story.text, None, photos, tuple(m.text for m in story.moments)))
+        if "--show" in sys.argv:
+            print(len(told), story.text)
+    return [story.tokenised() for story in told]
+
+
+def row(name: str, predictions: list[Prediction]) -> None:
+    result = scorer.score(predictions, name)
+    cells = [figure(metric, result.scores[metric]) for metric in METRICS]
+    low, high = result.intervals["relevance"]
+    print(f"| {name} | {cells[0]} ± {(high - low) / 2:.2f} | {' | '.join(cells[1:])} |", flush=True)
+
+
+print(f"| system | {' | '.join(METRICS)} |\n" + "|---" * 5 + "|")
+with Scorer(None, METRICS, read_captions(path)) as scorer:
+    row("human", [Prediction(" ".join(s.sentences), None, s.photos, s.sentences) for s in stories])
+    for argument in sys.argv[2:]:
+        if argument != "--show":
+            row(argument, told_by(argument))

@@ -1,0 +1,63 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from phototale.album.chapters import LONGEST, chapters
+from phototale.album.choosing import Sight, choose
+from phototale.album.photo import Photo
+from phototale.album.shots import Shot
+
+SCENES = np.eye(40)
+
+
+def sight(name, scene, time=None, sharpness=1.0, paperwork=False):
+    noise = np.random.default_rng(list(name.encode())).normal(size=40) / 100
+    return Sight(
+        Shot(Photo(name, b""), time=time), name, SCENES[scene] + noise, sharpness, paperwork
+    )
+
+
+@given(st.lists(st.integers(0, 14), min_size=1, max_size=40), st.integers(1, 20), st.data())
+def test_a_choice_is_in_order_keeps_what_is_asked_and_repeats_no_scene(scenes, count, data):
+    sights = [sight(f"{index}.jpg", scene, 60.0 * index) for index, scene in enumerate(scenes)]
+    places = st.integers(0, len(scenes) - 1)
+    keep = data.draw(st.lists(places, max_size=count, unique_by=scenes.__getitem__))
+    chosen = choose(sights, count, keep)
+    assert chosen == sorted(chosen) and set(keep) <= set(chosen)
+    assert len({scenes[index] for index in chosen}) == len(chosen) == min(count, len(set(scenes)))
+
+
+def test_the_sharp_one_and_the_edited_one_are_preferred():
+    sights = [sight("1.jpg", 0, sharpness=0.2), sight("2.jpg", 0), sight("3.jpg", 0, sharpness=0.5)]
+    sights += [sight("IMG_4.jpg", 1), sight("IMG_E4.jpg", 1, sharpness=0.5)]
+    sights += [sight("5-edited.jpg", 2, sharpness=0.5), sight("5.jpg", 2)]
+    assert choose(sights, 3) == [1, 4, 5]
+
+
+def test_paperwork_is_passed_over_unless_kept():
+    sights = [sight("1.jpg", 0), sight("2.jpg", 1, paperwork=True), sight("3.jpg", 2)]
+    assert choose(sights, 3) == [0, 2]
+    assert 1 in choose(sights, 2, keep=[1])
+    assert choose(sights[1:2], 1) == [0]
+
+
+def test_a_choice_covers_every_day():
+    days = [0] * 20 + [1] * 6 + [2] * 6
+    sights = [sight(f"{n}.jpg", n, 86400.0 * day + 60 * n) for n, day in enumerate(days)]
+    assert {days[index] for index in choose(sights, 4)} == {0, 1, 2}
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=60))
+def test_chapters_cover_the_story_and_none_outlasts_the_memory(visible):
+    count = len(visible)
+    starts = chapters(SCENES[np.arange(count) % 7], np.array(visible), [None] * count)
+    assert starts[0] == 0
+    assert all(min(3, count) <= b - a <= LONGEST for a, b in pairwise([*starts, count]))
+
+
+def test_chapters_begin_at_breaks_of_time_and_of_scene():
+    seen = np.ones(11, bool)
+    assert chapters(SCENES[[0] * 11], seen, [0.0] * 7 + [86400.0] * 4) == [0, 7]
+    assert chapters(SCENES[[0] * 3 + [1] * 8], seen, [None] * 11) == [0, 3]

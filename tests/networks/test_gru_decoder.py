@@ -1,0 +1,43 @@
+import pytest
+import torch
+
+from phototale.networks.gru_decoder import GruDecoder, GruStep
+from phototale.networks.plan import Plan
+from phototale.networks.sentences import Sentences
+
+
+@pytest.fixture
+def lesson():
+    torch.manual_seed(0)
+    sizes = torch.tensor([[3, 6], [4, 0]])
+    words = torch.randint(2, 9, (2, 2, 6)) * (torch.arange(6) < sizes[..., None] - 1)
+    plan = Plan(torch.randn(2, 2, 8), torch.randn(2, 2, 8))
+    return plan, Sentences(words, sizes, torch.randint(0, 9, (2, 2, 3)))
+
+
+@pytest.mark.parametrize("guided", [False, True])
+def test_the_packed_loss_is_that_of_writing_word_by_word(lesson, guided):
+    plan, sentences = lesson
+    decoder = GruDecoder(9, 8, 8, 0.0, tied=guided, cued=guided)
+    total = 0
+    for at in sentences.sizes.nonzero().tolist():
+        at = tuple(at)
+        word, state = torch.tensor([0]), plan.start[at][None]
+        for target in sentences.words[at][: sentences.sizes[at]]:
+            scores, state = GruStep(decoder)(
+                word, state, plan.context[at][None], sentences.cues[at][None]
+            )
+            total, word = total - scores[0, target], target[None]
+    torch.testing.assert_close(decoder(plan, sentences), total)
+
+
+def test_scheduled_sampling_feeds_the_decoder_its_own_words(lesson):
+    plan, sentences = lesson
+    decoder = GruDecoder(9, 8, 8, 0.0, tied=False, cued=False)
+    decoder.bias.data[1] = 100  # it always predicts word 1, which no sentence holds
+    fed = []
+    decoder.embedding.register_forward_pre_hook(lambda _, inputs: fed.append(inputs[0]))
+    decoder(plan, sentences, sampling=0.0)
+    assert 1 not in fed[-1]
+    decoder(plan, sentences, sampling=1.0)
+    assert fed[-1].tolist() == [0] * 3 + [1] * 10

@@ -1,0 +1,111 @@
+import pytest
+import torch
+
+from phototale.networks.narration import Narration
+from phototale.networks.non_local import NonLocal
+from phototale.networks.photo_embedding import PhotoEmbedding
+from phototale.networks.plan import within
+from phototale.training.assembly import build_planner
+from phototale.training.recipe import load_recipe
+
+PLANNERS = ["xe-ss", "inet", "inet-n", "inet-r", "hlst-hierarchy", "hlst", "hlst-inet"]
+LENGTHS = torch.tensor([5, 3, 1])
+
+
+def planner(name):
+    torch.manual_seed(0)
+    built = build_planner(load_recipe(name, ["planner.width=16"]).planner, 6)
+    for weight in built.parameters():  # W_z starts at zero, which would hide a leak through it
+        torch.nn.init.normal_(weight, std=0.3)
+    return built.eval()
+
+
+def outputs(plan):
+    return [plan.context, plan.start, *plan.work.values()]
+
+
+@pytest.mark.parametrize("training", [False, True])
+@pytest.mark.parametrize("name", PLANNERS)
+def test_a_hidden_photo_cannot_leak(name, training):
+    network = planner(name).train(training)
+    vectors, visible = torch.randn(3, 5, 6), within(LENGTHS, 5)
+    visible[0, 2] = visible[2, 0] = False
+
+    def plan(vectors):
+        torch.manual_seed(1)
+        return outputs(network(vectors, visible, LENGTHS))
+
+    for stand_in in (100.0, torch.nan):
+        replaced = torch.where(visible[..., None], vectors, stand_in)
+        assert all(map(torch.equal, plan(vectors), plan(replaced)))
+    changed = vectors.clone()
+    changed[0, 1] += 1
+    assert not torch.equal(plan(vectors)[0][0, 2], plan(changed)[0][0, 2])
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+def test_padding_changes_no_plan(name):
+    network, vectors = planner(name), torch.randn(3, 5, 6)
+    together = network(vectors, within(LENGTHS, 5), LENGTHS).context
+    for row, n in enumerate(LENGTHS.tolist()):
+        alone = network(vectors[row : row + 1, :n], torch.ones(1, n, dtype=bool), torch.tensor([n]))
+        torch.testing.assert_close(alone.context[0], together[row, :n])
+
+
+@pytest.mark.parametrize("name", ["hlst", "hlst-inet"])
+def test_memory_never_grows(name):
+    plan = planner(name)(
+        torch.randn(2, 12, 6), torch.ones(2, 12, dtype=bool), torch.tensor([12, 12])
+    )
+    memory = torch.cat([plan.work["idea"][:, None], plan.work["memory"]], 1).abs()
+    assert (memory[:, 1:] <= memory[:, :-1]).all()
+    assert memory[:, -1].sum() < 0.1 * memory[:, 0].sum()
+
+
+@pytest.mark.parametrize(
+    ("whole", "ablated", "parts"),
+    [
+        ("inet", "inet-n", {"imagining.non_local", "telling.non_local"}),
+        ("inet", "inet-r", {"telling.gru", "telling.non_local"}),
+        ("hlst", "hlst-read", {"narration.w_w"}),
+        ("hlst-read", "hlst-memory", {"narration.w_r"}),
+        ("hlst-memory", "hlst-hierarchy", {"narration.idea", "narration.w_m"}),
+    ],
+)
+def test_each_ablation_lacks_its_part_and_no_other(whole, ablated, parts):
+    def layers(name):
+        return {".".join(key.split(".")[:2]) for key in planner(name).state_dict()}
+
+    assert layers(whole) ^ layers(ablated) == parts <= layers(whole)
+
+
+def test_without_the_write_gate_the_memory_stays_whole():
+    _, work = Narration(8, 2, write_gate=False)(torch.randn(1, 4, 8), torch.tensor([4]))
+    assert torch.equal(work["memory"][0], work["idea"].expand(4, 8))
+
+
+def test_narration_follows_equations_5_to_7():
+    narration, h = Narration(8, 2), torch.randn(1, 2, 8)
+    found, work = narration(h, torch.tensor([2]))
+    s, m = torch.zeros(1, 8), work["idea"]
+    for t in range(2):
+        read = torch.sigmoid(narration.w_r(s)) * m
+        s = narration.gru(narration.w_m(torch.cat([h[:, t], read], 1)), s)
+        m = torch.sigmoid(narration.w_w(s)) * m
+        torch.testing.assert_close((found[:, t], work["memory"][:, t]), (s, m))
+
+
+def test_hidden_slots_are_zero_and_outside_the_batch_statistics():
+    embed, vectors = PhotoEmbedding(6, 8), torch.randn(3, 5, 6)
+    visible = within(LENGTHS, 5)
+    assert not embed(vectors, visible)[~visible].any()
+    torch.testing.assert_close(
+        embed.norm.running_mean, 0.1 * embed.linear(vectors[visible]).mean(0)
+    )
+
+
+def test_the_non_local_layer_starts_as_the_identity():
+    x = torch.randn(3, 5, 8)
+    z, relations = NonLocal(8)(x, LENGTHS)
+    assert torch.equal(z, x)
+    torch.testing.assert_close(relations[1, :, :3].sum(-1), torch.ones(5))

@@ -1,0 +1,172 @@
+import contextlib
+import io
+import threading
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+from phototale import Moment, OutputError, Story
+from phototale.web import serving
+from phototale.web.editor import Editor
+from phototale.web.editor_api import editor_app
+from phototale.web.guard import guarded_app
+
+
+@pytest.fixture
+def editor(samples, tmp_path):
+    opened = Editor(tmp_path / "story.json", "compact")
+    opened.open(samples)
+    yield opened
+    opened.desk.close()
+
+
+@pytest.fixture
+def client(editor):
+    return TestClient(editor_app(editor), "http://localhost")
+
+
+def moments(client):
+    return client.get("/api/story").json()["moments"]
+
+
+def test_an_edit_stays_with_its_photo_through_everything(client, editor, samples):
+    ids = [moment["id"] for moment in moments(client)]
+    client.patch(f"/api/moments/{ids[3]}", json={"text": "Our cat."})
+    client.put("/api/order", json={"ids": ids[::-1]})
+    client.post("/api/moments", json={"after": ids[4]})
+    client.delete(f"/api/moments/{ids[3]}")
+    client.post(f"/api/photos/{ids[3]}/restore")
+    client.delete(f"/api/moments/{ids[0]}")
+    for change in ({"length": 1}, {"length": 5, "seed": 3}, {"model": "fluent", "voice": "i"}):
+        assert client.patch("/api/story", json=change).status_code == 200
+        told = client.post("/api/retell").json()["moments"]
+        assert [m["name"] for m in told if m["text"] == "Our cat."] == ["4-chelsea.jpg"]
+    assert len(told) == 5 and ids[0] not in [m["id"] for m in told]  # removed for good; one gap
+
+    editor.desk.close()
+    again = Editor(editor.desk.path)
+    again.open(samples)
+    assert [m.text for m in again.desk.draft.told.values()] == [m["text"] for m in told]
+    with pytest.raises(OutputError, match="another"):
+        Editor(editor.desk.path)
+    again.desk.close()
+
+
+def test_an_edit_made_during_a_retelling_is_kept(client, editor, monkeypatch):
+    first, second = (moment["id"] for moment in moments(client)[:2])
+
+    def meddle(stage, done, total):
+        if (stage, done) == ("Writing", 1):
+            client.patch(f"/api/moments/{first}", json={"text": "Mine."})
+            client.delete(f"/api/moments/{second}")
+
+    before = moments(client)
+    monkeypatch.setattr(editor, "_progress", meddle)
+    editor.retell()
+    assert [m["text"] for m in moments(client)] == ["Mine.", *(m["text"] for m in before[2:])]
+
+
+def test_other_wordings_are_new_and_change_nothing(client):
+    before = moments(client)
+    found = client.post(f"/api/moments/{before[3]['id']}/wordings").json()["wordings"]
+    assert len(set(found) - {m["text"] for m in before}) == 3 and moments(client) == before
+
+
+def test_a_hidden_photo_is_in_no_export(client):
+    client.patch(f"/api/moments/{moments(client)[3]['id']}", json={"hidden": True})
+    page = client.get("/api/export/html").text
+    assert page.count("<img") == 4 and "Imagined" in page and "may show: cat" not in page
+    assert len(zipfile.ZipFile(io.BytesIO(client.get("/api/export/zip").content)).namelist()) == 5
+
+
+def test_a_bad_upload_leaves_the_album_untouched(client, samples, tmp_path):
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    photo = min(samples.iterdir()).read_bytes()
+    for content, cause in ((b"", "empty"), (b"hello", "not a picture"), (photo[:3000], "damaged")):
+        answer = client.post("/api/photos?name=x.jpg", content=content)
+        assert answer.status_code == 400 and answer.json()["error"].startswith("x.jpg: ")
+        assert cause in answer.json()["error"]
+    assert (
+        client.post("/api/photos?name=x.jpg", headers={"content-length": "200000001"}).status_code
+        == 413
+    )
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+    assert (
+        client.post(
+            "/api/photos", params={"name": "../../<up>.jpg"}, content=photo + b"!"
+        ).status_code
+        == 200
+    )
+    assert [path.name for path in tmp_path.glob("story-photos/*/*")] == ["_up_.jpg"]
+
+
+def test_a_failed_save_is_not_acknowledged(client, editor, tmp_path):
+    before = moments(client)
+    editor.desk.path = tmp_path / "story.json" / "beneath a file"
+    assert (
+        client.patch(f"/api/moments/{before[0]['id']}", json={"text": "Lost."}).status_code == 507
+    )
+    assert moments(client) == before
+
+
+def test_only_this_album_and_only_this_origin(client):
+    assert (
+        client.get(f"/api/photos/{moments(client)[0]['id']}").headers["content-type"]
+        == "image/jpeg"
+    )
+    for path in ("/api/photos/story.json", "/api/photos/..%2Fstory.json", "/static/..%2Fguard.py"):
+        assert client.get(path).status_code == 404
+    for header in ({"host": "other.test"}, {"origin": "http://other.test"}, {"origin": "null"},
+                   {"origin": "http://localhost:9"}, {"sec-fetch-site": "cross-site"}):  # fmt: skip
+        assert client.post("/api/retell", headers=header).status_code == 403
+    assert client.put("/api/order", json={"ids": []}).status_code == 409
+
+
+def test_a_token_is_needed_and_then_remembered():
+    client = TestClient(guarded_app("study", "a-long-secret"), "http://studies.test")
+    assert client.get("/").status_code == client.get("/?token=wrong").status_code == 401
+    assert client.get("/", headers={"authorization": "Bearer a-long-secret"}).status_code == 200
+    assert client.get("/?token=a-long-secret").status_code == client.get("/").status_code == 200
+
+
+@pytest.mark.parametrize(("host", "guarded"), [("127.0.0.1", False), ("0.0.0.0", True)])
+def test_off_loopback_there_is_always_a_token(host, guarded, monkeypatch):
+    loopback = serving.socket.create_server(("127.0.0.1", 0))
+    monkeypatch.setattr(serving.socket, "create_server", lambda *_, **__: loopback)
+    monkeypatch.setattr(serving.uvicorn.Server, "run", lambda *_: None)
+    tokens = []
+    serving.serve(tokens.append, host, 0, None, browse=False)
+    assert bool(tokens[0]) == guarded
+
+
+def test_twenty_at_once_and_a_kill_lose_no_acknowledged_edit(server, tmp_path):
+    path = tmp_path / "story.json"
+    Story(tuple(Moment(None, "0", True) for _ in range(20))).save(path)
+    process, address = server("serve", path)
+    acknowledged, all_in = {}, threading.Barrier(21, timeout=120)
+    with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+        ids = [moment["id"] for moment in moments(client)]
+
+        def keep_editing(index):
+            with contextlib.suppress(httpx.TransportError):
+                for version in range(1, 500):
+                    client.patch(
+                        f"/api/moments/{ids[index]}", json={"text": str(version)}
+                    ).raise_for_status()
+                    acknowledged[index] = version
+                    if version == 2:
+                        all_in.wait()
+
+        with ThreadPoolExecutor(20) as pool:
+            edits = pool.map(keep_editing, range(20))
+            all_in.wait()
+            time.sleep(0.2)
+            process.kill()
+            list(edits)
+    for index, moment in enumerate(Story.load(path).moments):
+        assert int(moment.text) - acknowledged[index] in (0, 1)

@@ -1,0 +1,94 @@
+import contextlib
+import csv
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+from phototale.web.study import ASPECTS, Study
+from phototale.web.study_api import study_app
+from phototale.web.study_report import alpha
+
+
+def answer_all(client, rater, judge):
+    view = client.get("/api/task", params={"rater": rater}).json()
+    seen = []
+    while view["task"] is not None:
+        assert "zebra" not in str(view) and "human" not in str(view)
+        seen.append(view["stories"])
+        verdict = judge(view["stories"])
+        view = client.put(
+            f"/api/answers/{view['task']}", params={"rater": rater}, json=verdict
+        ).json()
+    return seen
+
+
+def test_a_pairwise_study_is_blind_shuffled_and_counted_by_system(make_study, command, tmp_path):
+    path = make_study("pairwise", 25)
+    client = TestClient(study_app(Study(path)), "http://localhost")
+
+    def apples(stories):
+        return {"choice": "left" if "apples" in stories[0] else "right"}
+
+    orders = [answer_all(client, rater, apples) for rater in ("a", "b", "=1+1")]
+    answer_all(client, "d", lambda _: {"choice": "tie"})
+    assert [sorted(pair) for pair in orders[0]] != [sorted(pair) for pair in orders[1]]
+    assert {"apples" in left for left, _ in orders[0]} == {True, False}
+    assert client.put("/api/answers/0?rater=D", json={"choice": "left"}).status_code == 409
+
+    table = command("study", "report", path, "--csv", tmp_path / "a.csv")[1]
+    assert "| human | zebra-net | 75.0 (" in table and "| 0.0 (0.0 to 0.0) | 25.0 (" in table
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
+    assert len(rows) == 100 and {row["rater"] for row in rows} == {"a", "b", "'=1+1", "d"}
+
+
+def test_a_rating_study_gives_hlsts_table(make_study, command):
+    path = make_study("rating")
+    client = TestClient(study_app(Study(path)), "http://localhost")
+    assert client.put("/api/answers/0?rater=a", json={"fluency": 3}).status_code == 400
+    assert client.put("/api/answers/0?rater=a", json=dict.fromkeys(ASPECTS, 6)).status_code == 422
+    for rater in "ab":
+        answer_all(
+            client, rater, lambda told: dict.fromkeys(ASPECTS, 5 if "apples" in told[0] else 2)
+        )
+    table = command("study", "report", path)[1]
+    assert "| human | 5.00 (5.00 to 5.00) |" in table and "| zebra-net | 2.00 " in table
+    assert "| agreement | 1.00 |" in table
+
+
+def test_alpha_by_hand():
+    # Six values, three of each kind, and one of three units split: 1 - (2 / 6) / (18 / 30).
+    assert alpha({0: [0, 0], 1: [1, 1], 2: [0, 1], 3: [1]}, nominal=True) == pytest.approx(4 / 9)
+    # Within units the squared gaps sum to 4, and over all ordered pairs to 40, which is 40 / 3.
+    assert alpha({0: [1, 2], 1: [3, 4]}, nominal=False) == pytest.approx(0.7)
+    assert alpha({0: [1]}, nominal=True) is None
+
+
+def test_twenty_raters_and_a_kill_lose_no_acknowledged_answer(make_study, server):
+    path = make_study("pairwise", 20)
+    process, address = server("study", "serve", path)
+    acknowledged, enough = set(), threading.Event()
+
+    def rate(rater):
+        with contextlib.suppress(httpx.TransportError):
+            for task in range(20):
+                client.put(
+                    f"/api/answers/{task}?rater={rater}", json={"choice": "tie"}
+                ).raise_for_status()
+                acknowledged.add((str(rater), task))
+                if len(acknowledged) >= 60:
+                    enough.set()
+
+    with (
+        httpx.Client(base_url=address, timeout=60, trust_env=False) as client,
+        ThreadPoolExecutor(20) as pool,
+    ):
+        raters = pool.map(rate, range(20))
+        assert enough.wait(120)
+        process.kill()
+        list(raters)
+    study = Study(path)
+    kept = {(a.rater, study.tasks(a.rater).index((a.item, a.systems))) for a in study.answers()}
+    assert acknowledged <= kept and len(kept) < 400
