@@ -9,9 +9,9 @@ import numpy as np
 from phototale.album.shots import Shot
 
 _SAME = 0.955  # the cosine of two copies of a picture
-_BURST, _BURST_SECONDS = 0.90, 10
+_BURST, _BURST_SECONDS = 0.90, 30  # of neighbours that are close in time, or not known to be apart
 _REACH = 512  # bursts, looked back over for a copy; so the time grows linearly
-_MOST_CANDIDATES = 2500
+_MOST_CANDIDATES = 1500
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ def bursts(sights: Sequence[Sight], vectors: np.ndarray) -> list[list[int]]:
     known: dict[str, int] = {}
     for index, sight in enumerate(sights):
         first = max(0, len(groups) - _REACH)
-        cosines = leaders[first : len(groups)] @ vectors[index]
+        cosines = np.einsum("gw,w->g", leaders[first : len(groups)], vectors[index])
         group = known.get(sight.sha256)
         named = known.get(sight.shot.original)
         if group is None and named is not None and leaders[named] @ vectors[index] > 0.75:
             group = named
         if group is None and groups:
             last, now = sights[groups[-1][-1]].shot.time, sight.shot.time
-            quick = last is not None and now is not None and abs(now - last) <= _BURST_SECONDS
+            quick = last is None or now is None or abs(now - last) <= _BURST_SECONDS
             if cosines.max() >= _SAME:
                 group = first + int(cosines.argmax())
             elif quick and cosines[-1] >= _BURST:
@@ -101,4 +101,5 @@ def _likeness(sights: Sequence[Sight], vectors: np.ndarray) -> np.ndarray:
     # Pauses count by their logarithm, so one stray date does not squeeze the rest together.
     course = np.cumsum([0, *(1 + np.log1p(np.array(pauses) / 600))], dtype=np.float32)
     apart = np.abs(course[:, None] - course) / max(course[-1], 1)
-    return np.exp(-2 * (1 - vectors @ vectors.T) - 2 * apart)
+    cosines = np.einsum("aw,bw->ab", vectors, vectors)  # not BLAS, which has threads of its own
+    return np.exp(-2 * (1 - cosines) - 2 * apart)

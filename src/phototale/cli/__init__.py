@@ -7,7 +7,7 @@ import sys
 import typer
 
 from phototale.cli import cache, score, tell, train, web
-from phototale.cli.console import say
+from phototale.cli.console import Saying, say
 from phototale.errors import PhototaleError
 
 app = typer.Typer(
@@ -54,7 +54,7 @@ _EXTRAS = {
 def _start() -> None:
     log = logging.getLogger("phototale")
     log.setLevel(logging.INFO)
-    log.handlers = [logging.StreamHandler()]
+    log.handlers = [Saying()]
     log.propagate = False
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 

@@ -1,5 +1,6 @@
 """What commands say on standard error: progress, warnings and errors."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterator
@@ -14,6 +15,13 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     say(f"warning: {message}")
+
+
+class Saying(logging.Handler):
+    """Looks standard error up each time, so that a line goes above a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        (warn if record.levelno >= logging.WARNING else say)(record.getMessage())
 
 
 @contextmanager

@@ -14,6 +14,7 @@ def _words(name: str) -> frozenset[str]:
 
 FUNCTION = _words("function")
 SCAFFOLDING = _words("scaffolding")
+VAGUE = _words("vague")
 SINGULAR = _words("i")
 PLURAL = _words("we")
 READER = _words("reader")

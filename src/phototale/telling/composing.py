@@ -99,10 +99,13 @@ def _manner(outline: Outline, search: Search, wishes: Wishes) -> np.ndarray:
     rows = []
     for slot in range(len(outline)):
         flags: dict[str, bool | None] = {"opens": slot == 0, "closes": 0 < slot == last}
+        if search.cues and outline.visible[slot] and search.cued:
+            flags["cued"] = True
+        if search.vivid and outline.visible[slot]:
+            flags["vivid"] = True
         if search.finished:
             flags |= {voice: voice == wishes.voice for voice in VOICES}
-            flags |= {"past": True, "vivid": bool(outline.visible[slot]) or None}
-            flags["cued"] = bool(search.cues and outline.visible[slot]) or None
+            flags["past"] = True
             flags["personal"] = slot == 0 and bool(wishes.names)
             flags["placed"] = slot == 0 and bool(wishes.place)
             flags["narrated"] = wishes.voice != "they" and (slot in (0, last) or None)

@@ -13,6 +13,9 @@ Sentence = tuple[int, ...]
 Told = Sequence[Sequence[Sentence]]
 """Each story's sentences so far."""
 
+LONGEST = 30
+"""Tokens in a sentence. The search ends it there, whatever the rules say."""
+
 BANNED = -1e4
 """Finite, so that a sentence can still end when the rules leave no word."""
 
@@ -48,7 +51,7 @@ class Rule(Protocol):
 class BeamSearch:
     beam: int
     rules: Sequence[Rule] = ()
-    longest: int = 30
+    longest: int = LONGEST
     length_power: float = 1.0
     """A sentence's score is its words' sum over its length to this power: 1 is the mean."""
 

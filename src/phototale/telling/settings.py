@@ -27,6 +27,8 @@ class Search:
     """How far to push away from what the model writes with every photo hidden."""
     cues: int = 0
     """Cue words a slot."""
+    cued: bool = False
+    """Ask a guided model to use at least one of them."""
     grounding: float = 0.0
     """Added to the words for what a photo shows."""
     doubt: float = 0.0
@@ -35,6 +37,8 @@ class Search:
     """Taken off praise that fits any photo."""
     safe: bool = False
     """No crude word, nothing cheerful in a sombre story, and no sentence twice."""
+    vivid: bool = False
+    """Ask a guided model for long, specific sentences."""
     finished: bool = False
     """Safe, and for a reader: one voice and tense, whole sentences, no invented facts."""
 

@@ -52,7 +52,8 @@ class Subjects:
         if search.safe:
             unfit = lexicon.CRUDE | (lexicon.CHEERFUL if self.sombre else frozenset())
             self._always[vocabulary.known(unfit)] = 5 * BANNED  # no other rule can outweigh it
-        self._allowed = self._always > BANNED / 2
+        self._allowed = self._always > BANNED / 2  # as a cue
+        self._allowed[vocabulary.known(lexicon.VAGUE)] = False
 
     def cues(self, told: Sequence[Sentence]) -> np.ndarray:
         """The cue words of the slot after `told`."""

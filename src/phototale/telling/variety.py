@@ -7,7 +7,7 @@ import numpy as np
 
 from phototale.corpus import lexicon
 from phototale.corpus.vocabulary import END, Vocabulary
-from phototale.telling.search import BANNED, Drafts, Sentence
+from phototale.telling.search import BANNED, LONGEST, Drafts, Sentence
 
 RECENT = 6
 """The sentences that a reader still has in mind."""
@@ -102,8 +102,11 @@ class NeverTwice:
                 for told, avoided in zip(drafts.told, self._avoided, strict=True)
             ]
         for row, words in enumerate(map(tuple, drafts.words.tolist())):
-            if words in self._said[drafts.stories[row]]:
-                scores[row, [END, *self._stops]] += 3 * BANNED  # this outranks every other rule
+            said = self._said[drafts.stories[row]]
+            if words in said:
+                scores[row, [END, *self._stops]] += 3 * BANNED  # this outranks the rules of form
+            if len(words) == LONGEST - 1:
+                scores[row, [s[-1] for s in said if s[:-1] == words]] += 3 * BANNED
 
 
 class Chance:

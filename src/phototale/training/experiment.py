@@ -158,7 +158,7 @@ class _Tables:
         if not self.signature:
             self.signature = result.signature
             for warning in result.warnings:
-                _log.warning(f"warning: {warning}")
+                _log.warning(warning)
         return result
 
 

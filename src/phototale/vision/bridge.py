@@ -17,7 +17,7 @@ from phototale.errors import ModelError
 from phototale.files import write_file
 
 # Cosines between two texts spread wider than those between a photo and a text.
-PHOTO_TEMPERATURE = 0.015
+PHOTO_TEMPERATURE = 0.02
 TEXT_TEMPERATURE = 0.025
 _NEAREST = 96
 
@@ -40,9 +40,9 @@ class Bridge:
         """What the planner reads. `worded` marks the vectors that came from text."""
         centred = vectors.astype(np.float32) - self.mean
         photos = ~np.broadcast_to(worded, len(vectors))
-        for row in np.flatnonzero(photos):
-            nearest, weights = self._neighbours(vectors[row][None], False)
-            centred[row] = weights[0] @ self._centred[nearest[0]]
+        nearest, weights = self._neighbours(vectors[photos], False)
+        for row, clusters, shares in zip(np.flatnonzero(photos), nearest, weights, strict=True):
+            centred[row] = np.einsum("c,cw->w", shares * self.scales[clusters], self.levels[clusters])
         size = np.linalg.norm(centred, axis=-1, keepdims=True).clip(1e-6)
         return centred / size * np.float32(len(self.mean) ** 0.5)
 
@@ -72,19 +72,16 @@ class Bridge:
             raise ModelError(f"{path}: damaged or missing") from error
 
     @cached_property
-    def _centred(self) -> np.ndarray:
-        return self.levels * self.scales[:, None]
-
-    @cached_property
-    def _lengths(self) -> np.ndarray:
-        squares = np.einsum("ij,ij->i", self._centred, self._centred)
-        return np.sqrt(squares + 2 * (self._centred @ self.mean) + self.mean @ self.mean)
+    def _directions(self) -> np.ndarray:
+        whole = self.levels * self.scales[:, None] + self.mean
+        return whole / np.linalg.norm(whole, axis=1, keepdims=True)
 
     def _neighbours(
         self, vectors: np.ndarray, worded: np.ndarray | bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        vectors = vectors.astype(np.float32)
-        cosines = (vectors @ self._centred.T + (vectors @ self.mean)[:, None]) / self._lengths
+        # Only bulk work goes through BLAS, whose threads would ignore a Storyteller's limit.
+        bulk = len(vectors) > 256
+        cosines = np.einsum("vw,cw->vc", vectors.astype("f"), self._directions, optimize=bulk)
         count = min(_NEAREST, len(self.levels))
         nearest = np.argpartition(cosines, -count, 1)[:, -count:]
         cosines = np.take_along_axis(cosines, nearest, 1)

@@ -49,7 +49,7 @@ def create_study(
         try:
             jpegs.append([picture(locate(photo), 640).jpeg for photo in photos])
         except PhotoError as error:
-            _log.warning(f"warning: a sequence is left out; {error}")
+            _log.warning(f"a sequence is left out; {error}")
             continue
         stories = {name: _alike(each[photos]) for name, each in told.items()}
         items.append(Item(",".join(photos), len(photos), stories))
