@@ -59,7 +59,7 @@ def compare(name: str, folder: Path) -> None:
     rate = counter.get_total_flops() / packed[-1] / 1e9
     print(
         f"{name}: padded {theirs:.2f} s a step; ours {ours:.2f} s "
- f"({rate:.0f} GFLOP/s): {theirs / ours:.1f}x"
+        f"({rate:.0f} GFLOP/s): {theirs / ours:.1f}x"
     )
 
 

@@ -98,6 +98,11 @@ def test_a_callers_image_is_not_changed():
     assert image.size == (2000, 1500) and image.getpixel((0, 0))
 
 
+def test_every_sample_format_is_read(outside):
+    album = read_album(outside / "photos" / "formats", recursive=True)
+    assert not album.skipped and len(album.shots) == 41
+
+
 @pytest.fixture
 def messy(tmp_path):
     jpeg = saved(PICTURE, "JPEG").source

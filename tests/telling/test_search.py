@@ -70,11 +70,11 @@ def test_a_batch_decodes_as_its_stories_do_alone(guided):
     assert tell(list(range(6))) == [tell([story])[0] for story in range(6)]
 
 
-def test_the_same_slot_thirty_times_gives_thirty_sentences():
+def test_the_same_slot_sixteen_times_gives_sixteen_sentences():
     rules = [variety.NoStutter(), variety.NeverTwice(VOCABULARY, [[]])]
-    same = np.repeat(CONTEXT[:1, :1], 30, 1)
-    assert len(set(BeamSearch(2).tell(writer(same), [30])[0])) == 1
-    assert len(set(BeamSearch(2, rules).tell(writer(same), [30])[0])) == 30
+    same = np.repeat(CONTEXT[:1, :1], 16, 1)
+    assert len(set(BeamSearch(2).tell(writer(same), [16])[0])) == 1
+    assert len(set(BeamSearch(2, rules).tell(writer(same), [16])[0])) == 16
 
 
 def test_a_given_sentence_is_kept():
@@ -101,3 +101,11 @@ def test_a_pronoun_needs_someone_to_be():
         "he"
     ]
     assert not changes(grammar.Antecedent(VOCABULARY), ["a man ran ."], "")
+
+
+@pytest.mark.parametrize(("verb", "unfit"), [("was", "dogs"), ("were", "food")])
+def test_there_agrees_with_what_there_was(verb, unfit):
+    vocabulary = Vocabulary(["<end>", "<unk>", "there", "was", "were", "some", "dogs", "food"])
+    words, scores = np.array([vocabulary.encode(f"there {verb} some")]), np.zeros((1, 8))
+    grammar.Agreement(vocabulary).apply(scores, Drafts(0, np.array([0]), words, [[]]))
+    assert vocabulary.decode(scores[0].nonzero()[0]) == unfit

@@ -60,7 +60,17 @@ def no_curves(monkeypatch, request):
 
 @pytest.mark.parametrize("name", ["xe-ss", "inet", "hlst", "hlst-inet"])
 def test_every_planner_learns_the_toy_task(name, toy, tmp_path):
-    run = train(toys.recipe(name, "training.epochs=20", "sampling.most=0"), toy.inputs, tmp_path)
+    run = train(
+        toys.recipe(
+            name,
+            "training.epochs=20",
+            "sampling.most=0",
+            "planner.width=48",
+            "training.planner_rate=0.3",
+        ),
+        toy.inputs,
+        tmp_path,
+    )
     assert accuracy(run, toy) > 0.95
     assert log_of(run)[-1]["perplexity"] < 0.85 * log_of(run)[-1]["blind_perplexity"]
 

@@ -17,7 +17,7 @@ def browser():
     path = os.environ.get("PHOTOTALE_TEST_CHROMIUM") or shutil.which("chromium")
     if not path:
         pytest.skip("no chromium on the PATH, and PHOTOTALE_TEST_CHROMIUM is not set")
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=path, args=["--disable-quic", "--disable-gpu"]

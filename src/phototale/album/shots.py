@@ -88,7 +88,5 @@ def _shot(photo: Photo) -> Shot:
             Image.Exif() if image.format == "PNG" and "exif" not in image.info else exif_of(image)
         )
         capture = capture_of(exif, photo.path)
-        marked = b"Screenshot" in image.info.get("exif", b"") or "Screenshot" in str(
-            image.info.get("xmp")
-        )
+        marked = any("Screenshot" in str(image.info.get(part)) for part in ("exif", "xmp"))
     return Shot(photo, capture, screenshot=marked or bool(_SCREENSHOT.search(photo.name)))

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 
 import typer
@@ -56,7 +57,7 @@ def _start() -> None:
     log.setLevel(logging.INFO)
     log.handlers = [Saying()]
     log.propagate = False
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
 def main() -> None:

@@ -35,6 +35,8 @@ DATES = _words("dates")
 CRUDE = _words("crude")
 UNTIDY = _words("untidy")
 EMPTY = _words("empty")
+STOCK = _words("stock")
+UNCOUNTED = _words("uncounted")
 MOURNING = _words("mourning")
 CHEERFUL = _words("cheerful")
 

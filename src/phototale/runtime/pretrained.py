@@ -31,17 +31,22 @@ class Pretrained:
                     raise ModelError(f"{own / file}: no such file, and {self.name} needs it")
             return own
 
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        import huggingface_hub as hub
 
         cache = cache_folder("downloads")
         with self._fetching():
-            kept = [try_to_load_from_cache(self.name, f, cache, self.revision) for f in self.files]
+            kept = [
+                hub.try_to_load_from_cache(self.name, f, cache, self.revision) for f in self.files
+            ]
             if all(isinstance(file, str) for file in kept):
                 return Path(str(kept[0])).parent
+            # This fails at once with no network, where a download would retry for half a minute.
+            hub.get_hf_file_metadata(
+                hub.hf_hub_url(self.name, self.files[0], revision=self.revision)
+            )
+            _log.info(f"Downloading {self._title} to {cache}. This happens once.")
             for file in self.files:
-                path = hf_hub_download(self.name, file, revision=self.revision, cache_dir=cache)
-                if file == self.files[0]:  # a small one: now the hub is known to answer
-                    _log.info(f"Downloading {self._title} to {cache}. This happens once.")
+                path = hub.hf_hub_download(self.name, file, revision=self.revision, cache_dir=cache)
         return Path(path).parent
 
     def whole(self) -> Path:

@@ -1,5 +1,6 @@
 """The search's rules for whole, well-formed sentences."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from phototale.corpus import lexicon
 from phototale.corpus.vocabulary import END, Vocabulary
 from phototale.telling.search import BANNED, Drafts
+
+_THERE = re.compile(r"there (was|were)( also| even)? (a lot of|lots of|plenty of|(so )?many|some)$")
 
 
 class NoWords:
@@ -73,3 +76,20 @@ class Antecedent:
             for pronouns, nouns in self._pairs:
                 if nouns.isdisjoint(near):
                     scores[row, pronouns] += BANNED
+
+
+class Agreement:
+    """No "there were a lot of food" or "there was a lot of people", both common in VIST."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        plurals = [word for word in vocabulary.words if lexicon.stem(word) != word]
+        self._unfit = {
+            "were": vocabulary.known(lexicon.UNCOUNTED),
+            "was": vocabulary.known([*plurals, "people", "children", "men", "women"]),
+        }
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        for row, words in enumerate(drafts.words.tolist()):
+            if found := _THERE.search(self._vocabulary.decode(words[-7:])):
+                scores[row, self._unfit[found[1]]] += BANNED

@@ -64,6 +64,7 @@ def _finishing(wishes: Wishes, vocabulary: Vocabulary) -> list[Rule]:
         grammar.NotAfter([END], [*marks, *known(["'s", "n't"])]),
         grammar.NotAfter(known(["it", "that", "there", "he", "she", "what"]), known(["'s"])),
         grammar.Antecedent(vocabulary),
+        grammar.Agreement(vocabulary),
         facts.Place(vocabulary, 0 if wishes.place else None),
         grammar.OneSentence(vocabulary),
     ]

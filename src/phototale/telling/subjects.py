@@ -43,7 +43,7 @@ class Subjects:
             wishes.tone == "auto" and self._looks_sombre([title, *written.values()])
         )
         self._always = np.zeros(len(vocabulary), np.float32)
-        self._always[vocabulary.known(lexicon.EMPTY)] = -search.plainness
+        self._always[vocabulary.known(lexicon.EMPTY | lexicon.STOCK)] = -search.plainness
         # Relatives and names are the user's to give, and a title or a note gives them.
         given = set(title).union(*written.values())
         if search.finished:

@@ -42,7 +42,9 @@ class Bridge:
         photos = ~np.broadcast_to(worded, len(vectors))
         nearest, weights = self._neighbours(vectors[photos], False)
         for row, clusters, shares in zip(np.flatnonzero(photos), nearest, weights, strict=True):
-            centred[row] = np.einsum("c,cw->w", shares * self.scales[clusters], self.levels[clusters])
+            centred[row] = np.einsum(
+                "c,cw->w", shares * self.scales[clusters], self.levels[clusters]
+            )
         size = np.linalg.norm(centred, axis=-1, keepdims=True).clip(1e-6)
         return centred / size * np.float32(len(self.mean) ** 0.5)
 

@@ -113,7 +113,9 @@ const actions = {
       ...wordings.map((text) => element("button", { textContent: text, onclick: take(text) })),
       element("button", { className: "quiet", textContent: "Keep it as it is", onclick: close }),
     );
-    box.onkeydown = (event) => event.key === "Escape" && close();
+    box.onkeydown = (event) => {
+      if (event.key === "Escape") close();
+    };
     box.hidden = false;
     box.firstChild.focus();
   },

@@ -68,7 +68,7 @@ $("#enter").onsubmit = (event) => {
 };
 $("#leave").onclick = () => (localStorage.removeItem("rater"), show(null));
 // The second click of a double-click would answer the next task unread.
-$("#choices").onclick = (event) => event.detail > 1 && event.preventDefault();
+$("#choices").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
 $("#answer").onsubmit = (event) => {
   event.preventDefault();
   const marks = [...new FormData(event.target)].map(([aspect, value]) => [aspect, Number(value)]);
