@@ -100,7 +100,7 @@ def test_a_callers_image_is_not_changed():
 
 def test_every_sample_format_is_read(outside):
     album = read_album(outside / "photos" / "formats", recursive=True)
-    assert not album.skipped and len(album.shots) == 41
+    assert not album.skipped and len(album.shots) == 42
 
 
 @pytest.fixture
