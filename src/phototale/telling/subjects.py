@@ -13,6 +13,7 @@ from phototale.telling.search import BANNED, Sentence
 from phototale.telling.settings import Search, Wishes
 from phototale.telling.variety import RECENT
 from phototale.vision.bridge import Bridge
+from phototale.vision.confirming import confirmed
 
 _SAID = 0.3  # what is left of a cue's appeal after each recent use
 _WEAKEST = 0.3  # a cue's least appeal, as a share of the slot's best
@@ -35,6 +36,10 @@ class Subjects:
         if bridge and (search.cues or search.grounding or search.doubt or search.safe):
             seen = outline.visible
             self.chances[seen] = bridge.chances(outline.vectors[seen], outline.worded[seen])
+            photos = seen & ~outline.worded
+            self.chances[photos] = confirmed(
+                self.chances[photos], outline.vectors[photos], vocabulary.ids
+            )
         self._anywhere = self.chances.max(0)
         written = {slot: tokenise(note).split() for slot, note in outline.notes.items()}
         self._noted = {slot: self._content(words) for slot, words in written.items()}

@@ -1,0 +1,37 @@
+"""A second look at a photo's cue words.
+
+The bridge's words are those of like captions, and so bring strays along: a guitar for any bearded
+man, a bear for a black dog. SigLIP's own vector of each word says which of them are in this photo.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+
+WORDS = Path(__file__).with_name("words.safetensors")
+_TRUST = 0.8  # a word's chance grows by e to this power for each standard deviation of likeness
+_FLOOR = 0.0015  # lets in a word that SigLIP is sure of and no near caption holds
+
+
+def confirmed(chances: np.ndarray, vectors: np.ndarray, ids: Mapping[str, int]) -> np.ndarray:
+    """`chances`, (photos, vocabulary), shared out anew among the words that have a vector."""
+    words, table = _table()
+    rows = [row for row, word in enumerate(words) if word in ids]
+    if not rows or not len(vectors):
+        return chances
+    likeness = np.einsum("pw,vw->pv", vectors, table)
+    standard = (likeness - likeness.mean(1, keepdims=True)) / likeness.std(1, keepdims=True)
+    known = [ids[words[row]] for row in rows]
+    weights = (chances[:, known] + _FLOOR) * np.exp(_TRUST * standard[:, rows])
+    shared = chances.copy()
+    shared[:, known] = weights * (chances[:, known].sum(1) / weights.sum(1))[:, None]
+    return shared
+
+
+@cache
+def _table() -> tuple[list[str], np.ndarray]:
+    with safe_open(WORDS, "numpy") as file:
+        return file.metadata()["words"].split(), file.get_tensor("vectors").astype(np.float32)
