@@ -53,6 +53,14 @@ def test_every_format_gives_the_same_scores(score):
 
 
 @pytest.mark.parametrize(
+    ("told", "human"), [("caf\u00e9", "cafe\u0301"), ("cafe\u0301", "caf\u00e9")]
+)
+def test_an_accent_matches_however_it_is_encoded(score, tmp_path, told, human):
+    (tmp_path / "human.jsonl").write_text(lines([{"album": "1", "sentences": [f"A {human}."]}]))
+    assert score("a.tsv", f"1\ta {told} .", metrics="rouge_l")[0]["scores"]["rouge_l"] == 100
+
+
+@pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.json", '{"1": ["a ."]}', "no story for 1 albums: 2"),

@@ -102,6 +102,11 @@ def test_a_sombre_story_is_not_a_big_success(teller, samples, options):
         assert not words(story) & lexicon.CHEERFUL
 
 
+def test_a_plaque_in_a_holiday_album_is_no_grave(compact, outside):
+    story = compact.tell(outside / "photos" / "albums" / "bike-ride-rhode-island")
+    assert "bike" in words(story) and not words(story) & lexicon.MOURNING
+
+
 def test_a_crude_note_is_not_repeated(teller, samples):
     story = teller.tell(min(samples.iterdir()), notes={1: "the stupid fat idiot was drunk"})
     assert not words(story) & lexicon.CRUDE

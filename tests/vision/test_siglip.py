@@ -12,6 +12,7 @@ from phototale.runtime import sessions
 from phototale.runtime.graph import Graph
 from phototale.runtime.sessions import Runtime
 from phototale.vision import remembering
+from phototale.vision.confirming import confirmed
 from phototale.vision.looking import look
 from phototale.vision.siglip import SIGLIP, Siglip, unit
 
@@ -101,3 +102,10 @@ def test_the_cache_goes_by_content_and_survives_damage(samples, tmp_path, monkey
 
     monkeypatch.setattr(remembering, "cache_folder", lambda part: entry)  # a file: unwritable
     assert vector(path) == first
+
+
+def test_a_second_look_favours_the_word_that_is_in_the_photo(samples):
+    cat = Siglip(Runtime()).photo(Image.open(samples / "4-chelsea.jpg"))
+    ids = {"guitar": 0, "cat": 1, "no-such-word": 2}
+    guitar, chosen, unknown = confirmed(np.array([[0.4, 0.1, 0.3]]), cat[None], ids)[0]
+    assert chosen > guitar and (guitar + chosen, unknown) == pytest.approx((0.5, 0.3))

@@ -1,6 +1,7 @@
 """Cutting text into tokens as VIST's `text` field does: lower case, in the Penn Treebank's way."""
 
 import re
+from unicodedata import normalize
 
 _QUOTES = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "..."})
 _TOKEN = re.compile(
@@ -19,6 +20,6 @@ _TOKEN = re.compile(
 
 def tokenise(text: str) -> str:
     """Tokens with one space between them. Tokenised text comes back unchanged."""
-    text = text.lower().translate(_QUOTES)
+    text = normalize("NFC", text).lower().translate(_QUOTES)
     text = re.sub(r'(^|[\s(\[])"', r"\1 `` ", text).replace('"', " '' ")
     return " ".join(_TOKEN.findall(re.sub(r"\bcannot\b", "can not", text)))

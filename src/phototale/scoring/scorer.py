@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -108,8 +109,9 @@ class Scorer:
             if self.imagined:
                 matched, references = matching.imagined_only(name, matched, references)
         stories = list(matched.values())
-        texts = [story.text for story in stories]
-        human = [references.texts[key] for key in matched] if references else []
+        composed = partial(normalize, "NFC")  # an accent is one character, however it was saved
+        texts = [composed(story.text) for story in stories]
+        human = [[*map(composed, references.texts[key])] for key in matched] if references else []
         warnings += matching.text_warnings(
             name, texts, [h[0] for h in human], "rouge_l" in self.metrics
         )

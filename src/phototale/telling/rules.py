@@ -59,7 +59,7 @@ def _finishing(wishes: Wishes, vocabulary: Vocabulary) -> list[Rule]:
     marks = known([*lexicon.STOPS, ","])
     return [
         grammar.NoWords(known(unfit | lexicon.PRESENT)),
-        grammar.NotAfter(known(["my", "our"]), known(lexicon.KIN)),
+        grammar.NotAfter(known(["my", "our"]), known(lexicon.KIN | lexicon.MOURNING)),
         grammar.NotAfter(known(lexicon.UNFINISHED), marks),
         grammar.NotAfter([END], [*marks, *known(["'s", "n't"])]),
         grammar.NotAfter(known(["it", "that", "there", "he", "she", "what"]), known(["'s"])),

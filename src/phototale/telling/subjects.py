@@ -44,15 +44,16 @@ class Subjects:
         written = {slot: tokenise(note).split() for slot, note in outline.notes.items()}
         self._noted = {slot: self._content(words) for slot, words in written.items()}
         title = tokenise(wishes.title or "").split()
-        self.sombre = wishes.tone == "sombre" or (
-            wishes.tone == "auto" and self._looks_sombre([title, *written.values()])
-        )
+        mournful = self._looks_sombre([title, *written.values()])
+        self.sombre = wishes.tone == "sombre" or (wishes.tone == "auto" and mournful)
         self._always = np.zeros(len(vocabulary), np.float32)
         self._always[vocabulary.known(lexicon.EMPTY | lexicon.STOCK)] = -search.plainness
         # Relatives and names are the user's to give, and a title or a note gives them.
         given = set(title).union(*written.values())
         if search.finished:
             unsaid = lexicon.RELATIVES | lexicon.NAMES | lexicon.DATES | lexicon.BEREAVED
+            if not (mournful or self.sombre):  # one plaque in a holiday album is no grave
+                unsaid |= lexicon.MOURNING
             self._always[vocabulary.known(unsaid - given)] = BANNED
         if search.safe:
             unfit = lexicon.CRUDE | (lexicon.CHEERFUL if self.sombre else frozenset())

@@ -25,6 +25,9 @@ _REWRITES = [
     ]
 ]
 
+# A beam search finds the commonest way to say a thing, so worn phrases must be rare in training.
+_WORN = lexicon.EMPTY | lexicon.STOCK | {"picture", "pictures", "wait"}
+
 
 def tidied(story: Example) -> Example:
     """One mask for a person, one token for a place, "not" spelt out, and one final stop."""
@@ -41,11 +44,12 @@ def merit(story: Example, vocabulary: Vocabulary, grounded: Sequence[float]) -> 
     each = [
         1.5 * is_past(words)
         + is_vivid(words)
-        + seen
+        + 1.3 * seen
         + 0.5 * (voice_of(set(words)) != "they")
         - 0.8 * vocabulary.encode(" ".join(words)).count(UNKNOWN)
         - 0.7 * bool((lexicon.RELATIVES | lexicon.UNTIDY | lexicon.READER).intersection(words))
-        - 0.3 * bool(lexicon.EMPTY.intersection(words))
+        - 0.6 * len(_WORN.intersection(words))
+        - 0.6 * (words[0] == "there")
         - 0.1 * max(0, len(words) - 18)
         - 3.0 * bool(lexicon.CRUDE.intersection(words))
         for words, seen in zip(told, grounded, strict=True)
