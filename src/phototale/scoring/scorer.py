@@ -147,7 +147,7 @@ class Scorer:
         return measures
 
     def _free(self, stories: list[Prediction], measures: dict[str, Measure]) -> dict[str, float]:
-        """Adds the means to `measures`. The two counts get no interval: resampling repeats stories."""
+        """Adds the means to `measures`. Counts get no interval: resampling repeats stories."""
         divided = [variety.sentences_of(story) for story in stories]
         words = [variety.words_of(story) for story in stories]
         measures["non_redundancy"] = Measure.mean([variety.non_redundancy(s) for s in divided])

@@ -65,6 +65,7 @@ def _finishing(wishes: Wishes, vocabulary: Vocabulary) -> list[Rule]:
         grammar.NotAfter(known(["it", "that", "there", "he", "she", "what"]), known(["'s"])),
         grammar.Antecedent(vocabulary),
         grammar.Agreement(vocabulary),
+        variety.FreshWords(vocabulary, 5.0, recent=0),  # "a parade in the parade"
         facts.Place(vocabulary, 0 if wishes.place else None),
         grammar.OneSentence(vocabulary),
     ]

@@ -22,10 +22,11 @@ class NoStutter:
 
 
 class FreshWords:
-    """A content word costs `penalty` for each recent use. A plural counts as its singular."""
+    """A content word costs `penalty` for each use in this sentence and the `recent` ones before.
+    A plural counts as its singular."""
 
-    def __init__(self, vocabulary: Vocabulary, penalty: float) -> None:
-        self._penalty = penalty
+    def __init__(self, vocabulary: Vocabulary, penalty: float, recent: int = RECENT) -> None:
+        self._penalty, self._recent = penalty, recent
         forms: dict[int, list[int]] = {}
         for word in np.flatnonzero(vocabulary.content).tolist():
             forms.setdefault(vocabulary.stems[word], []).append(word)
@@ -33,7 +34,7 @@ class FreshWords:
 
     def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
         if not drafts.words.shape[1]:
-            self._used = [self._content(sum(told[-RECENT:], ())) for told in drafts.told]
+            self._used = [self._content(sum(t[::-1][: self._recent], ())) for t in drafts.told]
         pairs = zip(drafts.stories.tolist(), drafts.words.tolist(), strict=True)
         used = [self._used[story] + self._content(words) for story, words in pairs]
         rows = np.repeat(np.arange(len(used)), [len(words) for words in used])
