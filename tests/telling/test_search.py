@@ -59,7 +59,7 @@ def test_a_batch_decodes_as_its_stories_do_alone(guided):
             variety.FreshWords(VOCABULARY, 1),
             variety.FreshPhrases(VOCABULARY, 1),
             variety.FreshOpenings(1),
-            variety.Chance(VOCABULARY, 7),
+            variety.Chance(VOCABULARY, 1.0, lambda story, slot: [7, slot]),
             variety.NeverTwice(VOCABULARY, [[]] * len(stories)),
             grammar.OneSentence(VOCABULARY),
         ]

@@ -38,7 +38,9 @@ def rules_for(
     if search.safe or search.grounding or search.doubt or search.plainness:
         rules.append(facts.Leaning(lambda story, told: subjects[story].bias(told)))
     if wishes.seed:
-        rules.append(variety.Chance(vocabulary, wishes.seed))
+        rules.append(variety.Chance(vocabulary, 1.0, lambda _, slot: [wishes.seed, slot]))
+    elif search.chance:
+        rules.append(variety.Chance(vocabulary, search.chance, lambda i, at: subjects[i].seed(at)))
     if search.finished:
         rules += _finishing(wishes, vocabulary)
     if search.safe:
@@ -57,12 +59,16 @@ def _finishing(wishes: Wishes, vocabulary: Vocabulary) -> list[Rule]:
     # A number is a fact that no photo vouches for, and a stray mark is no word.
     unfit |= {word for word in vocabulary.words[UNKNOWN + 1 :] if not _WORD.fullmatch(word)}
     marks = known([*lexicon.STOPS, ","])
+    plurals = known(word for word in vocabulary.words if lexicon.stem(word) != word)
     return [
         grammar.NoWords(known(unfit | lexicon.PRESENT)),
         grammar.NotAfter(known(["my", "our"]), known(lexicon.KIN | lexicon.MOURNING)),
         grammar.NotAfter(known(lexicon.UNFINISHED), marks),
         grammar.NotAfter([END], [*marks, *known(["'s", "n't"])]),
         grammar.NotAfter(known(["it", "that", "there", "he", "she", "what"]), known(["'s"])),
+        grammar.NotAfter(plurals, known(["'s"])),
+        grammar.NotAfter(known(["a", "an"]), plurals),
+        grammar.NotAfter(known(["last", "this"]), known(lexicon.PERIODS)),
         grammar.Antecedent(vocabulary),
         grammar.Agreement(vocabulary),
         variety.FreshWords(vocabulary, 5.0, recent=0),  # "a parade in the parade"

@@ -23,6 +23,8 @@ class Search:
     """Taken off a content word's log-probability for each earlier use in the story."""
     repeated_opening: float = 0.0
     repeated_phrase: float = 0.0
+    chance: float = 0.0
+    """Noise on the words' scores, seeded by the photos, so that like albums are worded apart."""
     guidance: float = 0.0
     """How far to push away from what the model writes with every photo hidden."""
     cues: int = 0
@@ -34,7 +36,7 @@ class Search:
     doubt: float = 0.0
     """Taken off the words for visible things that it does not show."""
     plainness: float = 0.0
-    """Taken off praise that fits any photo."""
+    """Taken off words that fit any photo."""
     safe: bool = False
     """No crude word, nothing cheerful in a sombre story, and no sentence twice."""
     vivid: bool = False

@@ -18,6 +18,7 @@ from phototale.vision.confirming import confirmed
 _SAID = 0.3  # what is left of a cue's appeal after each recent use
 _WEAKEST = 0.3  # a cue's least appeal, as a share of the slot's best
 _SURE, _UNLIKELY = 0.3, 0.02  # chances that earn all of `grounding`, and none of `doubt`
+_SEEDING = 12  # words
 _SOMBRE = 0.2  # the mean chance of mourning words, over an album's photos
 
 
@@ -96,6 +97,10 @@ class Subjects:
         noted = self._noted.get(slot, [])
         bias[noted] = 3.0
         return bias
+
+    def seed(self, slot: int) -> list[int]:
+        """From the album's likeliest words, to which a hidden photo adds nothing."""
+        return [slot, *np.argsort(-self._anywhere, kind="stable")[:_SEEDING].tolist()]
 
     def likeliest(self, chances: np.ndarray, count: int) -> tuple[str, ...]:
         if self._bridge is None:

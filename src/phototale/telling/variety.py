@@ -1,7 +1,7 @@
 """The search's rules against saying a thing twice."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -111,15 +111,20 @@ class NeverTwice:
 
 
 class Chance:
-    """Other tellings: seeded noise on each word's score, the same through one sentence."""
+    """Noise on each word's score, the same through a sentence. `seed` takes a story and a slot."""
 
-    def __init__(self, vocabulary: Vocabulary, seed: int) -> None:
-        self._seed = seed
+    def __init__(
+        self, vocabulary: Vocabulary, strength: float, seed: Callable[[int, int], Sequence[int]]
+    ) -> None:
+        self._strength, self._seed = np.float32(strength), seed
         # Noise on function words would cost grammar and buy little variety.
         self._spread = np.where(vocabulary.content, 1.0, 0.3).astype(np.float32)
 
     def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
         if not drafts.words.shape[1]:
-            rng = np.random.default_rng([self._seed, drafts.slot])
-            self._noise = self._spread * rng.standard_normal(len(self._spread), np.float32)
-        scores += self._noise.clip(-2, 1)
+            self._noise = np.zeros((len(drafts.told), len(self._spread)), np.float32)
+            for story in drafts.stories.tolist():
+                rng = np.random.default_rng(self._seed(story, drafts.slot))
+                noise = self._spread * rng.standard_normal(len(self._spread), np.float32)
+                self._noise[story] = self._strength * noise.clip(-2, 1)
+        scores += self._noise[drafts.stories]

@@ -35,10 +35,11 @@ class Request:
 
 
 def open_model(name: str) -> Model:
-    """A run goes through PyTorch, and an exported model through ONNX Runtime."""
+    """A run goes through PyTorch, and an exported model through ONNX Runtime. That is in
+    float32, so that scores do not depend on the processor's eight-bit arithmetic."""
     folder = model_folder(name)
     if not (folder / "run.json").exists():
-        return load_model(folder, Runtime())
+        return load_model(folder, Runtime(precision="float32"))
     import torch
 
     from phototale.training.run import Run
