@@ -49,6 +49,7 @@ class Subjects:
         self.sombre = wishes.tone == "sombre" or (wishes.tone == "auto" and mournful)
         self._always = np.zeros(len(vocabulary), np.float32)
         self._always[vocabulary.known(lexicon.EMPTY | lexicon.STOCK)] = -search.plainness
+        self._always[vocabulary.known(lexicon.GUESSED)] = -search.doubt
         # Relatives and names are the user's to give, and a title or a note gives them.
         given = set(title).union(*written.values())
         if search.finished:

@@ -1,0 +1,42 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from phototale.corpus.vocabulary import Vocabulary
+from phototale.telling.rules import rules_for
+from phototale.telling.search import BANNED, Drafts
+from phototale.telling.settings import Search, Wishes
+
+WORDS = ["<end>", "<unk>", ".", "'s", "a", "the", "our", "last", "little", "weekend", "dog", "dogs"]
+VOCABULARY = Vocabulary(WORDS)
+
+
+def scores_after(text, search, subjects=(), stories=1):
+    scores = np.zeros((stories, len(WORDS)), np.float32)
+    words = np.array([VOCABULARY.encode(text)] * stories, np.int64)
+    for rule in rules_for(search, Wishes(), VOCABULARY, subjects, [[]] * stories):
+        for part, length in ((scores.copy(), 0), (scores, words.shape[1])):
+            rule.apply(part, Drafts(0, np.arange(stories), words[:, :length], [[]] * stories))
+    return scores
+
+
+@pytest.mark.parametrize(
+    ("before", "refused", "allowed"),
+    [
+        ("a", "dogs", "dog"),
+        ("the dogs", "'s", "."),
+        ("the dog 's", ".", "weekend"),
+        ("last", "weekend", "dog"),
+        ("our", "little", "dog"),
+    ],
+)
+def test_a_finished_sentence_has_no_slip_date_or_relative(before, refused, allowed):
+    scores = scores_after(before, Search(finished=True))[0]
+    assert scores[WORDS.index(refused)] <= BANNED and scores[WORDS.index(allowed)] == 0
+
+
+def test_chance_follows_the_album_and_not_its_place_in_the_batch():
+    albums = [SimpleNamespace(seed=lambda slot, n=n: [slot, n]) for n in (1, 2, 1)]
+    one, other, again = scores_after("the", Search(chance=0.5), albums, stories=3)
+    assert (one == again).all() and (one != other).any()
