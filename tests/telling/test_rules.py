@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from phototale.corpus.vocabulary import Vocabulary
+from phototale.telling.facts import Place
+from phototale.telling.grammar import LongEnough, OneSentence
 from phototale.telling.rules import rules_for
-from phototale.telling.search import BANNED, Drafts
+from phototale.telling.search import BANNED, BeamSearch, Drafts
 from phototale.telling.settings import Search, Wishes
 
 WORDS = ["<end>", "<unk>", ".", "'s", "a", "the", "our", "last", "little", "weekend", "dog", "dogs"]
+WORDS += ["in", "location"]
 VOCABULARY = Vocabulary(WORDS)
 
 
@@ -40,3 +43,18 @@ def test_chance_follows_the_album_and_not_its_place_in_the_batch():
     albums = [SimpleNamespace(seed=lambda slot, n=n: [slot, n]) for n in (1, 2, 1)]
     one, other, again = scores_after("the", Search(chance=0.5), albums, stories=3)
     assert (one == again).all() and (one != other).any()
+
+
+def test_the_place_is_named_though_the_model_would_never_write_it():
+    def likes(words):
+        scores = np.full((len(words), len(WORDS)), -20.0)
+        scores[:, WORDS.index("dog")] = -1
+        scores[:, WORDS.index(".")] = -0.5
+        return scores
+
+    writer = SimpleNamespace(
+        begin=lambda _, stories, told: likes(stories), step=lambda _, words: likes(words)
+    )
+    rules = [LongEnough(VOCABULARY, 9), Place(VOCABULARY, 0), OneSentence(VOCABULARY)]
+    [[sentence]] = BeamSearch(1, rules).tell(writer, [1])
+    assert VOCABULARY.decode(sentence) == "dog " * 8 + "in location ."

@@ -8,6 +8,8 @@ from phototale.corpus import lexicon
 from phototale.corpus.vocabulary import END, Vocabulary
 from phototale.telling.search import BANNED, Drafts, Sentence
 
+_OVERDUE = 8  # words, after which "in" must be followed by the place
+
 
 class Leaning:
     """Adds `bias(story, sentences so far)`, a score for every word, through a whole sentence."""
@@ -48,6 +50,7 @@ class Place:
         self._slot = slot
         self._place = vocabulary.known([lexicon.PLACE])
         self._leads = vocabulary.known(["in", "to", "around", "through", "visit", "visited"])
+        self._in = vocabulary.known(["in"])
         self._endings = [END, *vocabulary.known(lexicon.STOPS)]
         self._nouns = np.flatnonzero(vocabulary.content)
 
@@ -58,6 +61,14 @@ class Place:
         due = ~np.isin(drafts.words, self._place).any(1)
         fits = due & np.isin(drafts.words[:, -1], self._leads)
         scores[:, self._place] += np.where(fits, 2.0, BANNED)[:, None]
-        scores[np.flatnonzero(due)[:, None], self._endings] += BANNED
+        # Where the sentence would have ended, it goes on with "in" and the place, or it rambles.
+        rows = np.flatnonzero(due)[:, None]
+        ending = scores[rows, self._endings[1:]].max(1, keepdims=True, initial=-np.inf)
+        scores[rows, self._in] = np.maximum(scores[rows, self._in], ending)
+        scores[rows, self._endings] += BANNED
+        if drafts.words.shape[1] >= _OVERDUE:
+            rows = np.flatnonzero(due & np.isin(drafts.words[:, -1], self._in))
+            scores[rows] = -np.inf
+            scores[rows[:, None], self._place] = 0
         # The mask often stands for half a name ("location park"), and the user's place is whole.
         scores[np.ix_(np.isin(drafts.words[:, -1], self._place), self._nouns)] -= 5
