@@ -100,8 +100,10 @@ class GruDecoder(nn.Module):
             state = self.advance(inputs[:live, t - 1], state[:live], drive[:live])
             own = (torch.rand(live, device=state.device) < p).nonzero()[:, 0]
             if len(own):
-                chances = self.logits(state[own], cues[own]).float().softmax(-1)
-                inputs[own, t] = chances.multinomial(1)[:, 0]
+                # One random number a row. `multinomial` draws one for every word of it.
+                sums = self.logits(state[own], cues[own]).float().softmax(-1).cumsum(-1)
+                drawn = torch.rand_like(sums[:, -1:]) * sums[:, -1:]
+                inputs[own, t] = torch.searchsorted(sums, drawn)[:, 0].clamp(max=sums.shape[1] - 1)
         return inputs
 
 
