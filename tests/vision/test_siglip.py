@@ -108,4 +108,6 @@ def test_a_second_look_favours_the_word_that_is_in_the_photo(samples):
     cat = Siglip(Runtime()).photo(Image.open(samples / "4-chelsea.jpg"))
     ids = {"guitar": 0, "cat": 1, "no-such-word": 2}
     guitar, chosen, unknown = confirmed(np.array([[0.4, 0.1, 0.3]]), cat[None], ids)[0]
-    assert chosen > guitar and (guitar + chosen, unknown) == pytest.approx((0.5, 0.3))
+    assert guitar < 0.08 and 0.4 < chosen <= 0.5 and unknown == pytest.approx(0.3)
+    [[alone]] = confirmed(np.array([[0.4]]), cat[None], {"guitar": 0})
+    assert alone < 0.2  # it loses even when no other word takes its share

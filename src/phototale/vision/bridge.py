@@ -57,9 +57,9 @@ class Bridge:
         sums = np.bincount(places.ravel(), mass.ravel(), size * len(vectors))
         return sums.reshape(-1, size).astype(np.float32)
 
-    def appeal(self, chances: np.ndarray) -> np.ndarray:
+    def appeal(self, chances: np.ndarray, power: float = 0.35) -> np.ndarray:
         """How good a cue each word is: likely to be seen, and the kind that stories mention."""
-        return chances * self.tellable**0.35
+        return chances * self.tellable**power
 
     def save(self, folder: Path) -> None:
         arrays = {name: getattr(self, name) for name in self.__dataclass_fields__}

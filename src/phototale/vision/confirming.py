@@ -12,26 +12,30 @@ import numpy as np
 from safetensors import safe_open
 
 WORDS = Path(__file__).with_name("words.safetensors")
-_TRUST = 0.8  # a word's chance grows by e to this power for each standard deviation of likeness
+_TRUST = 0.7  # a word's chance grows by e to this power for each standard deviation of likeness
 _FLOOR = 0.0015  # lets in a word that SigLIP is sure of and no near caption holds
+_USUAL = 0.9  # how much of the mean photo is taken off, since some words are like every photo
+_CLEAR, _UNCLEAR = 2.4, 0.35  # under this many deviations, a word keeps only this much
 
 
 def confirmed(chances: np.ndarray, vectors: np.ndarray, ids: Mapping[str, int]) -> np.ndarray:
     """`chances`, (photos, vocabulary), shared out anew among the words that have a vector."""
-    words, table = _table()
+    words, table, usual = _table()
     rows = [row for row, word in enumerate(words) if word in ids]
     if not rows or not len(vectors):
         return chances
-    likeness = np.einsum("pw,vw->pv", vectors, table)
+    likeness = np.einsum("pw,vw->pv", vectors - _USUAL * usual, table)
     standard = (likeness - likeness.mean(1, keepdims=True)) / likeness.std(1, keepdims=True)
     known = [ids[words[row]] for row in rows]
     weights = (chances[:, known] + _FLOOR) * np.exp(_TRUST * standard[:, rows])
     shared = chances.copy()
     shared[:, known] = weights * (chances[:, known].sum(1) / weights.sum(1))[:, None]
+    shared[:, known] *= np.interp(standard[:, rows], [_CLEAR - 0.5, _CLEAR + 0.5], [_UNCLEAR, 1])
     return shared
 
 
 @cache
-def _table() -> tuple[list[str], np.ndarray]:
+def _table() -> tuple[list[str], np.ndarray, np.ndarray]:
     with safe_open(WORDS, "numpy") as file:
-        return file.metadata()["words"].split(), file.get_tensor("vectors").astype(np.float32)
+        table, usual = (file.get_tensor(name).astype(np.float32) for name in ("vectors", "usual"))
+        return file.metadata()["words"].split(), table, usual
