@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from phototale.corpus.vocabulary import Vocabulary
-from phototale.telling.facts import Place
+from phototale.telling.facts import Leaning, Place
 from phototale.telling.grammar import LongEnough, OneSentence
 from phototale.telling.rules import rules_for
 from phototale.telling.search import BANNED, BeamSearch, Drafts
 from phototale.telling.settings import Search, Wishes
 
 WORDS = ["<end>", "<unk>", ".", "'s", "a", "the", "our", "last", "little", "weekend", "dog", "dogs"]
-WORDS += ["in", "location"]
+WORDS += ["in", "location", "after", ",", "we", "walked", "dressed"]
 VOCABULARY = Vocabulary(WORDS)
 
 
@@ -28,15 +28,45 @@ def scores_after(text, search, subjects=(), stories=1):
     ("before", "refused", "allowed"),
     [
         ("a", "dogs", "dog"),
-        ("the dogs", "'s", "."),
+        ("we walked the dogs", "'s", "."),
         ("the dog 's", ".", "weekend"),
         ("last", "weekend", "dog"),
         ("our", "little", "dog"),
+        ("after we walked the dog", ".", ","),
     ],
 )
 def test_a_finished_sentence_has_no_slip_date_or_relative(before, refused, allowed):
     scores = scores_after(before, Search(finished=True))[0]
     assert scores[WORDS.index(refused)] <= BANNED and scores[WORDS.index(allowed)] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [("a little dog", False), ("a little dog walked", True), ("after the weekend we walked", True)],
+)
+def test_a_sentence_pays_to_end_without_a_verb(text, whole):
+    assert (scores_after(text, Search(finished=True))[0, WORDS.index(".")] == 0) == whole
+
+
+def after(rule, text):
+    words = np.array([VOCABULARY.encode(text)], np.int64)
+    for length in (0, words.shape[1]):
+        scores = np.zeros((1, len(WORDS)), np.float32)
+        rule.apply(scores, Drafts(0, np.arange(1), words[:, :length], [[]]))
+    return dict(zip(WORDS, scores[0].tolist(), strict=True))
+
+
+def test_rewards_fade_within_a_sentence_and_doubts_do_not():
+    bias = np.array([{"dog": 2.0, "weekend": 1.0, "little": -3.0}.get(word, 0) for word in WORDS])
+    scores = after(Leaning(lambda *_: bias), "the dog")
+    assert [scores[word] for word in ("dog", "weekend", "little")] == pytest.approx([0, 0.64, -3])
+
+
+def test_no_one_is_dressed_in_the_place():
+    long = "we walked the little dog the last weekend "
+    assert after(Place(VOCABULARY, 0), long + "walked in")["dog"] == -np.inf
+    scores = after(Place(VOCABULARY, 0), long + "dressed in")
+    assert scores["location"] <= BANNED and scores["dog"] == 0
 
 
 def test_chance_follows_the_album_and_not_its_place_in_the_batch():

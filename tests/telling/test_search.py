@@ -21,8 +21,16 @@ def step(words, state, context, cues):
     return 2 * state - np.log(np.exp(2 * state).sum(1, keepdims=True)), state
 
 
+def brief(context):
+    return Brief(context, context, lambda *_: np.zeros(3))
+
+
 def writer(context=CONTEXT):
-    return GruWriter(step, Brief(context, context, lambda *_: np.zeros(3)))
+    return GruWriter(step, brief(context))
+
+
+def guided_writer(context):
+    return GuidedWriter(partial(GruWriter, step), brief(context), brief(0 * context), 1)
 
 
 def log_probability(context, words):
@@ -63,11 +71,32 @@ def test_a_batch_decodes_as_its_stories_do_alone(guided):
             variety.NeverTwice(VOCABULARY, [[]] * len(stories)),
             grammar.OneSentence(VOCABULARY),
         ]
-        seen = writer(CONTEXT[stories])
-        seen = GuidedWriter(seen, writer(0 * CONTEXT), 1) if guided else seen
+        seen = (guided_writer if guided else writer)(CONTEXT[stories])
         return BeamSearch(3, rules).tell(seen, [[4, 1, 3, 4, 2, 4][story] for story in stories])
 
     assert tell(list(range(6))) == [tell([story])[0] for story in range(6)]
+
+
+def test_guidance_compares_each_draft_with_its_own_blind_twin():
+    def scores(each):
+        each.begin(1, np.array([1, 4]), [[]] * 6)
+        each.step(np.array([0, 1, 1]), np.array([3, 4, 5]))
+        return each.step(np.array([2, 0]), np.array([6, 7]))
+
+    seen, blind, guided = map(scores, (writer(), writer(0 * CONTEXT), guided_writer(CONTEXT)))
+    best = np.arange(2), seen.argmax(1)
+    assert guided[best] == pytest.approx(seen[best] + (seen - blind)[best].clip(-3, 3))
+
+
+def test_a_margin_saves_steps_and_a_narrow_one_is_greedy():
+    def tell(beam, margin):
+        rows = []
+        counting = GruWriter(lambda *x: rows.append(len(x[0])) or step(*x), brief(CONTEXT))
+        return BeamSearch(beam, margin=margin).tell(counting, [4] * 6), sum(rows)
+
+    assert tell(5, 1e-9) == tell(1, 0)
+    assert tell(5, 1000) == tell(5, 0)
+    assert tell(5, 2)[1] < tell(5, 0)[1]
 
 
 def test_the_same_slot_sixteen_times_gives_sixteen_sentences():

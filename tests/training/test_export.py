@@ -7,7 +7,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from phototale.corpus.manner import FLAGS
 from phototale.corpus.readers import read_stories
 from phototale.corpus.store import FeatureStore
-from phototale.errors import ModelError, OutputError
+from phototale.errors import ModelError, OptionError, OutputError
 from phototale.runtime import sessions
 from phototale.runtime.sessions import Runtime
 from phototale.telling.onnx_networks import load_model
@@ -84,6 +84,13 @@ def test_onnx_agrees_with_pytorch(name, captioned_toy, tmp_path, monkeypatch):
     np.testing.assert_allclose(scores_along(quantised, brief, before), reference, atol=0.15)
     np.testing.assert_allclose(exported.word_vectors(), original.word_vectors(), atol=0.02)
     assert told(exported, captioned_toy, Search()) == told(original, captioned_toy, Search())
+    if name == "compact":
+        search = Search(consensus=1.0)
+        assert told(exported, captioned_toy, search) == told(original, captioned_toy, search)
+        assert told(exported, captioned_toy, search) != told(exported, captioned_toy, Search())
+    else:
+        with pytest.raises(OptionError, match="no table of phrases"):
+            told(exported, captioned_toy, Search(consensus=1.0))
 
     assert b"site-packages" not in (tmp_path / "model" / "planner.onnx").read_bytes()
     with pytest.raises(OutputError, match="--force"):

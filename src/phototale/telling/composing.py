@@ -7,11 +7,13 @@ import numpy as np
 
 from phototale.corpus.manner import CUES, manner
 from phototale.corpus.tokens import tokenise
+from phototale.errors import OptionError
 from phototale.progress import Progress, silent
+from phototale.telling.consensus import Consensus
 from phototale.telling.model import Model
 from phototale.telling.outline import Outline
 from phototale.telling.rules import rules_for
-from phototale.telling.search import BeamSearch, Sentence, Writer
+from phototale.telling.search import LONGEST, BeamSearch, Sentence, Writer
 from phototale.telling.settings import VOICES, Search, Wishes
 from phototale.telling.subjects import Subjects
 from phototale.telling.writers import Brief, GuidedWriter
@@ -44,17 +46,22 @@ def compose(
 
     subjects = [Subjects(o, model.bridge, vocabulary, search, wishes) for o in outlines]
     context, start, work = _plan(model, outlines, search, wishes)
-    writer: Writer = model.writer(Brief(context, start, lambda i, told: subjects[i].cues(told)))
+    brief = Brief(context, start, lambda i, told: subjects[i].cues(told))
+    writer: Writer
     if search.guidance:
         hidden = [replace(o, visible=np.zeros_like(o.visible)) for o in outlines]
         context, start, _ = _plan(model, hidden, search, wishes)
-        blind = model.writer(Brief(context, start, lambda *_: np.zeros(CUES, np.int64)))
-        writer = GuidedWriter(writer, blind, search.guidance)
+        blind = Brief(context, start, lambda *_: np.zeros(CUES, np.int64))
+        writer = GuidedWriter(model.writer, brief, blind, search.guidance)
+    else:
+        writer = model.writer(brief)
 
     given = [{slot: encode(text) for slot, text in o.given.items()} for o in outlines]
     avoided = [[encode(text) for text in (*o.avoided, *o.given.values())] for o in outlines]
     rules = rules_for(search, wishes, vocabulary, subjects, avoided)
-    beam_search = BeamSearch(search.beam, rules, length_power=search.length_power)
+    if search.consensus:
+        rules.insert(0, _consensus(model, outlines, search.consensus))
+    beam_search = BeamSearch(search.beam, rules, LONGEST, search.length_power, search.margin)
     told = beam_search.tell(writer, [len(o) for o in outlines], given, progress)
     return [
         Composition([vocabulary.decode(sentence) for sentence in sentences], shown, subject)
@@ -74,10 +81,8 @@ def _plan(
     visible = np.zeros(shape, bool)
     manners = np.zeros((*shape, flags[0].shape[1]), np.float32)
     for row, (story, span) in enumerate(chapters):
-        outline, seen = outlines[story], np.flatnonzero(outlines[story].visible[span])
-        shown = outline.vectors[span][seen]
-        bridged = model.bridge.cross(shown, outline.worded[span][seen]) if model.bridge else shown
-        vectors[row, seen], visible[row, seen] = bridged, True
+        seen = np.flatnonzero(outlines[story].visible[span])
+        vectors[row, seen], visible[row, seen] = _read(model, outlines[story], span), True
         manners[row, : lengths[row]] = flags[story][span]
 
     plan = model.plan(vectors, visible, lengths, manners)
@@ -91,6 +96,24 @@ def _plan(
         start[story, span] = plan["start"][row, : lengths[row]]
         work[story].append({name: values[row] for name, values in plan.items()})
     return context, start, work
+
+
+def _consensus(model: Model, outlines: Sequence[Outline], strength: float) -> Consensus:
+    if model.phrases is None:
+        raise OptionError(
+            f"{model.description.name} has no table of phrases for `consensus`; "
+            "a model gets one when its recipe has that setting"
+        )
+    seen = [_read(model, outline, slice(None)) for outline in outlines]
+    means = np.array([vectors.sum(0) / max(1, len(vectors)) for vectors in seen])
+    return Consensus(model.phrases, strength * model.phrases.gains(means))
+
+
+def _read(model: Model, outline: Outline, span: slice) -> np.ndarray:
+    """The visible slots' vectors, as the model learnt them."""
+    seen = outline.visible[span]
+    shown = outline.vectors[span][seen]
+    return model.bridge.cross(shown, outline.worded[span][seen]) if model.bridge else shown
 
 
 def _manner(outline: Outline, search: Search, wishes: Wishes) -> np.ndarray:

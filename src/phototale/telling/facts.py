@@ -9,6 +9,7 @@ from phototale.corpus.vocabulary import END, Vocabulary
 from phototale.telling.search import BANNED, Drafts, Sentence
 
 _OVERDUE = 8  # words, after which "in" must be followed by the place
+_FADING = 0.8  # what is left of the rewards for each point earned, or a sentence becomes a list
 
 
 class Leaning:
@@ -23,8 +24,9 @@ class Leaning:
             self._biases = np.array([self._bias(s, drafts.told[s]) for s in drafts.stories])
         biases = self._biases[np.searchsorted(self._stories, drafts.stories)]
         said = np.arange(len(scores))[:, None], drafts.words
+        left = _FADING ** biases[said].clip(0).sum(1, keepdims=True)
         biases[said] = biases[said].clip(max=0)  # a word earns its reward once
-        scores += biases
+        scores += np.minimum(biases, left * biases)
 
 
 class Subject:
@@ -51,7 +53,8 @@ class Place:
         self._place = vocabulary.known([lexicon.PLACE])
         self._leads = vocabulary.known(["in", "to", "around", "through", "visit", "visited"])
         self._in = vocabulary.known(["in"])
-        self._endings = [END, *vocabulary.known(lexicon.STOPS)]
+        self._stops = vocabulary.known(lexicon.STOPS)
+        self._placeless = vocabulary.known(lexicon.PLACELESS)
         self._nouns = np.flatnonzero(vocabulary.content)
 
     def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
@@ -60,14 +63,15 @@ class Place:
             return
         due = ~np.isin(drafts.words, self._place).any(1)
         fits = due & np.isin(drafts.words[:, -1], self._leads)
+        fits &= ~np.isin(drafts.words[:, -2:-1], self._placeless).any(1)
         scores[:, self._place] += np.where(fits, 2.0, BANNED)[:, None]
         # Where the sentence would have ended, it goes on with "in" and the place, or it rambles.
         rows = np.flatnonzero(due)[:, None]
-        ending = scores[rows, self._endings[1:]].max(1, keepdims=True, initial=-np.inf)
+        ending = scores[rows, self._stops].max(1, keepdims=True, initial=-np.inf)
         scores[rows, self._in] = np.maximum(scores[rows, self._in], ending)
-        scores[rows, self._endings] += BANNED
+        scores[rows, [END, *self._stops]] += BANNED
         if drafts.words.shape[1] >= _OVERDUE:
-            rows = np.flatnonzero(due & np.isin(drafts.words[:, -1], self._in))
+            rows = np.flatnonzero(fits & np.isin(drafts.words[:, -1], self._in))
             scores[rows] = -np.inf
             scores[rows[:, None], self._place] = 0
         # The mask often stands for half a name ("location park"), and the user's place is whole.

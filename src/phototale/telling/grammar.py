@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from phototale.corpus import lexicon
+from phototale.corpus.manner import is_past
 from phototale.corpus.vocabulary import END, Vocabulary
 from phototale.telling.search import BANNED, Drafts
 
@@ -61,6 +62,26 @@ class OneSentence:
         scores[:, END] = np.where(stopped, 0, scores[:, END] + BANNED)
 
 
+class MainClause:
+    """No fragment, such as "After a long day at the pool." or "A temple with a carpet."
+
+    After the first kind of opening, a comma or a subject shows that a main clause has come. The
+    second only costs, since a verb such as "put" does not show its tense.
+    """
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._openers = vocabulary.known(lexicon.SUBORDINATING)
+        self._signs = vocabulary.known([",", "i", "we", "they", "he", "she", "it", "there"])
+        self._past = np.array([is_past([word]) for word in vocabulary.words])
+        self._stops = vocabulary.known(lexicon.STOPS)
+
+    def apply(self, scores: np.ndarray, drafts: Drafts) -> None:
+        opened = np.isin(drafts.words[:, :1], self._openers).any(1)
+        hanging = opened & ~np.isin(drafts.words[:, 2:], self._signs).any(1)
+        verbless = ~self._past[drafts.words].any(1)
+        scores[:, self._stops] += (BANNED * hanging - 5 * verbless)[:, None]
+
+
 class Antecedent:
     """No "he" or "she" unless this sentence or the last has named someone to be it."""
 
@@ -83,10 +104,9 @@ class Agreement:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        plurals = [word for word in vocabulary.words if lexicon.stem(word) != word]
         self._unfit = {
             "were": vocabulary.known(lexicon.UNCOUNTED),
-            "was": vocabulary.known([*plurals, "people", "children", "men", "women"]),
+            "was": vocabulary.plurals + vocabulary.known(["people", "children", "men", "women"]),
         }
 
     def apply(self, scores: np.ndarray, drafts: Drafts) -> None:

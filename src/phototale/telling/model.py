@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from phototale.corpus.vocabulary import Vocabulary
+from phototale.telling.consensus import Phrases
 from phototale.telling.description import Description
 from phototale.telling.search import Writer
 from phototale.telling.writers import Brief
@@ -24,6 +25,7 @@ class Model:
     writer: Callable[[Brief], Writer]
     word_vectors: Callable[[], np.ndarray]
     """(words, width): the embeddings that the planner's memory can be compared with."""
+    phrases: Phrases | None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

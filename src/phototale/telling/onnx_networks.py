@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from phototale.errors import ModelError
 from phototale.runtime.sessions import Runtime, Session
 from phototale.telling import llama
+from phototale.telling.consensus import Phrases
 from phototale.telling.description import Description
 from phototale.telling.language_writer import LanguageWriter
 from phototale.telling.locate import model_folder
@@ -29,11 +30,14 @@ def load_model(model: str | os.PathLike[str], runtime: Runtime) -> Model:
         raise ModelError(f"{folder}: a run; make a model of it with `phototale export`")
     bridge = Bridge.load(folder) if description.features.source == "captions" else None
     plan = load_planner(folder, runtime)
+    phrases = Phrases.load(folder)
     if description.base is None:
         decoder = runtime.open(folder / "decoder.onnx", weights=_weights(folder, "decoder."))
         writer = partial(GruWriter, _by_position(decoder, ("words", "state", "context", "cues")))
         name = "decoder.embedding.weight"
-        return Model(description, bridge, plan, writer, lambda: _weights(folder, name)[name])
+        return Model(
+            description, bridge, plan, writer, lambda: _weights(folder, name)[name], phrases
+        )
 
     graph = prepare_language(folder, description, runtime)
     decoder = runtime.open(graph)
@@ -46,6 +50,7 @@ def load_model(model: str | os.PathLike[str], runtime: Runtime) -> Model:
         plan,
         partial(LanguageWriter, lambda *inputs: run_decoder(*inputs[:-1], *inputs[-1]), shape),
         lambda: np.load(graph.with_name("words.npy")).astype(np.float32),
+        phrases,
     )
 
 

@@ -59,16 +59,16 @@ def _finishing(wishes: Wishes, vocabulary: Vocabulary) -> list[Rule]:
     # A number is a fact that no photo vouches for, and a stray mark is no word.
     unfit |= {word for word in vocabulary.words[UNKNOWN + 1 :] if not _WORD.fullmatch(word)}
     marks = known([*lexicon.STOPS, ","])
-    plurals = known(word for word in vocabulary.words if lexicon.stem(word) != word)
     return [
         grammar.NoWords(known(unfit | lexicon.PRESENT)),
         grammar.NotAfter(known(["my", "our"]), known(lexicon.KIN | lexicon.MOURNING)),
         grammar.NotAfter(known(lexicon.UNFINISHED), marks),
         grammar.NotAfter([END], [*marks, *known(["'s", "n't"])]),
         grammar.NotAfter(known(["it", "that", "there", "he", "she", "what"]), known(["'s"])),
-        grammar.NotAfter(plurals, known(["'s"])),
-        grammar.NotAfter(known(["a", "an"]), plurals),
+        grammar.NotAfter(vocabulary.plurals, known(["'s"])),
+        grammar.NotAfter(known(["a", "an"]), vocabulary.plurals),
         grammar.NotAfter(known(["last", "this"]), known(lexicon.PERIODS)),
+        grammar.MainClause(vocabulary),
         grammar.Antecedent(vocabulary),
         grammar.Agreement(vocabulary),
         variety.FreshWords(vocabulary, 5.0, recent=0),  # "a parade in the parade"

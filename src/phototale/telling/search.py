@@ -54,6 +54,8 @@ class BeamSearch:
     longest: int = LONGEST
     length_power: float = 1.0
     """A sentence's score is its words' sum over its length to this power: 1 is the mean."""
+    margin: float = 0.0
+    """A draft this far behind its story's best is dropped. 0 keeps the whole beam."""
 
     def tell(
         self,
@@ -97,9 +99,12 @@ class BeamSearch:
                 merit = totals[row] / (words.shape[1] + 1) ** self.length_power
                 if story not in best or merit > best[story][0]:
                     best[story] = merit, tuple(words[row].tolist())
-            if ended.all():
-                return {story: sentence for story, (_, sentence) in best.items()}
             live = ~ended
+            if self.margin and best:
+                pace = np.array([best.get(story, (-np.inf,))[0] for story in stories.tolist()])
+                live &= totals > pace * (words.shape[1] + 1) ** self.length_power - self.margin
+            if not live.any():
+                return {story: sentence for story, (_, sentence) in best.items()}
             stories, totals = stories[live], totals[live]
             words = np.column_stack([words[live], chosen[live]])
             scores = writer.step(parents[live], chosen[live])
@@ -118,6 +123,6 @@ class BeamSearch:
         order = np.lexsort((-total, stories[parents]))
         owner = stories[parents[order]]
         first = np.searchsorted(owner, owner)
-        allowed = total[order] > total[order[first]] + BANNED / 2
+        allowed = total[order] > total[order[first]] - (self.margin or -BANNED / 2)
         kept = order[(np.arange(len(order)) - first < room[owner]) & allowed]
         return parents[kept], chosen[kept], total[kept]

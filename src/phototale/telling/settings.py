@@ -43,6 +43,10 @@ class Search:
     """Ask a guided model for long, specific sentences."""
     finished: bool = False
     """Safe, and for a reader: one voice and tense, whole sentences, no invented facts."""
+    margin: float = 0.0
+    """Drop a draft that falls this far behind the best, to save time. 0 drops none."""
+    consensus: float = 0.0
+    """How far to favour the phrases that human stories of such photos share."""
 
     def changed(self, changes: Mapping[str, object]) -> "Search":
         kinds = {field.name: type(field.default) for field in fields(self)}
@@ -54,6 +58,8 @@ class Search:
         search = replace(self, **changes)  # type: ignore[arg-type]
         if search.beam < 1 or not 0 <= search.cues <= CUES:
             raise OptionError(f"a search needs a beam of 1 or more, and 0 to {CUES} cues")
+        if not search.margin >= 0:
+            raise OptionError(f"a search's margin is 0 or more, not {search.margin}")
         return search
 
 

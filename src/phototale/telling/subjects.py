@@ -1,6 +1,7 @@
 """What each slot of a story is to speak of: its cue words, and a lean toward or away from words."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +18,12 @@ from phototale.vision.confirming import confirmed
 
 _SAID = 0.3  # what is left of a cue's appeal after each recent use
 _WEAKEST = 0.3  # a cue's least appeal, as a share of the slot's best
-_SURE, _UNLIKELY = 0.3, 0.02  # chances that earn all of `grounding`, and none of `doubt`
-_SEEDING = 12  # words
+_LEAST = 0.08  # a cue's least chance. On real photos, under a quarter of lesser ones are right
+_SURE = 0.7  # the share of the slot's best chance that earns all of `grounding`
+_UNLIKELY = 0.05  # the chance that earns none of `doubt`
+_COMMON, _RARE = 400, 2000  # places in the vocabulary, which is in order of frequency
+_EARLY = 3.0  # taken off a closing word before the last sentence
+_SEEDING = 24  # words
 _SOMBRE = 0.2  # the mean chance of mourning words, over an album's photos
 
 
@@ -49,6 +54,7 @@ class Subjects:
         self.sombre = wishes.tone == "sombre" or (wishes.tone == "auto" and mournful)
         self._always = np.zeros(len(vocabulary), np.float32)
         self._always[vocabulary.known(lexicon.EMPTY | lexicon.STOCK)] = -search.plainness
+        self._always[vocabulary.known(lexicon.PADDING)] = -search.plainness / 2
         self._always[vocabulary.known(lexicon.GUESSED)] = -search.doubt
         # Relatives and names are the user's to give, and a title or a note gives them.
         given = set(title).union(*written.values())
@@ -68,7 +74,10 @@ class Subjects:
         slot, cues = len(told), np.full(CUES, END, np.int64)
         if not self._search.cues or self._bridge is None:
             return cues
-        appeal = self._bridge.appeal(self.chances[slot]) * self._allowed
+        chances = self.chances[slot]
+        appeal = self._appeal(chances)
+        first = int(appeal.argmax())  # END, when the slot is hidden
+        appeal *= chances >= min(_LEAST, chances[first])
         least = _WEAKEST * _SAID * appeal.max()
         np.multiply.at(appeal, self._vocabulary.stems[list(sum(told[-RECENT:], ()))], _SAID)
         if self._seed:
@@ -81,7 +90,7 @@ class Subjects:
                 best.append(word)
                 least = max(least, _WEAKEST * appeal[word])
             appeal[word] = 0
-        chosen = self._noted.get(slot) or best
+        chosen = self._noted.get(slot) or best or [first]  # with no cue, it would invent a subject
         cues[: len(chosen[-CUES:])] = chosen[-CUES:]
         return cues
 
@@ -90,25 +99,47 @@ class Subjects:
         slot, search, bias = len(told), self._search, self._always.copy()
         if self._bridge and (search.grounding or search.doubt):
             chances, stems = self.chances[slot], self._vocabulary.stems
-            bias += search.grounding * (chances / _SURE).clip(max=1)[stems]
+            sure = np.clip(_SURE * (chances * self._allowed).max(), 1.5 * _LEAST, 1)
+            bias += search.grounding * (chances / sure).clip(max=1)[stems]
             # A thing in another photo of the album may be spoken of, but is no safe guess.
             support = np.maximum(chances, 0.2 * self._anywhere) if chances.any() else self._anywhere
-            concrete = (self._bridge.tellable / 0.1).clip(max=1)
-            bias -= search.doubt * (concrete * (1 - support / _UNLIKELY).clip(0))[stems]
+            bias -= search.doubt * (self._risk * (1 - support / _UNLIKELY).clip(0))[stems]
+        if self._outline.visible[slot] and not self._outline.worded[slot]:
+            bias[self._vocabulary.known(lexicon.COLOURS)] -= search.doubt
+        if search.finished and slot < len(self._outline) - 1:
+            bias[self._vocabulary.known(lexicon.CLOSING)] -= _EARLY
         noted = self._noted.get(slot, [])
         bias[noted] = 3.0
         return bias
 
     def seed(self, slot: int) -> list[int]:
         """From the album's likeliest words, to which a hidden photo adds nothing."""
-        return [slot, *np.argsort(-self._anywhere, kind="stable")[:_SEEDING].tolist()]
+        return [slot, *self._likeliest_anywhere]
 
     def likeliest(self, chances: np.ndarray, count: int) -> tuple[str, ...]:
         if self._bridge is None:
             return ()
-        appeal = self._bridge.appeal(chances) * self._allowed
+        appeal = self._appeal(chances)
         best = np.argsort(-appeal, kind="stable")[:count]
         return tuple(self._vocabulary.words[word] for word in best if appeal[word] > 0)
+
+    @cached_property
+    def _likeliest_anywhere(self) -> list[int]:
+        return np.argsort(-self._anywhere, kind="stable")[:_SEEDING].tolist()
+
+    @cached_property
+    def _risk(self) -> np.ndarray:
+        """How far each word makes a claim that a photo could belie. Rare words count too, or the
+        search would get round a doubted "beer" with a "whiskey" that no caption holds."""
+        assert self._bridge is not None
+        places = np.log1p(np.arange(len(self._vocabulary)))
+        rare = np.interp(places, np.log([_COMMON, _RARE]), [0, 0.5]) * self._vocabulary.content
+        return np.maximum((self._bridge.tellable / 0.1).clip(max=1), rare)
+
+    def _appeal(self, chances: np.ndarray) -> np.ndarray:
+        """Being there counts for more than in training, where the cues are known to be true."""
+        assert self._bridge is not None
+        return self._bridge.appeal(chances, 0.15) * self._allowed
 
     def _content(self, words: Sequence[str]) -> list[int]:
         """The words of a note that the model can, and may, write."""

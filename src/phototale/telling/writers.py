@@ -43,21 +43,39 @@ class GruWriter:
 
 
 class GuidedWriter:
-    """Favours the words that the photos, and not habit, make likely."""
+    """Favours the words that the photos, and not habit, make likely.
+
+    Each story's blind twin is one more story in the same batch, so a step reads the decoder's
+    weights once for both.
+    """
 
     PLAUSIBLE = 2.5
     """Only words this near the best, in log-probability, can gain."""
 
-    def __init__(self, seen: Writer, blind: Writer, strength: float) -> None:
-        self._seen, self._blind, self._strength = seen, blind, strength
+    def __init__(
+        self, writer: Callable[[Brief], Writer], seen: Brief, blind: Brief, strength: float
+    ) -> None:
+        self._stories = stories = len(seen.context)
+        self._strength = strength
+        self._both = writer(
+            Brief(
+                np.concatenate([seen.context, blind.context]),
+                np.concatenate([seen.start, blind.start]),
+                lambda i, told: (seen if i < stories else blind).cues(i % stories, told),
+            )
+        )
 
     def begin(self, slot: int, stories: np.ndarray, told: Told) -> np.ndarray:
-        return self._mix(*(w.begin(slot, stories, told) for w in (self._seen, self._blind)))
+        both = np.concatenate([stories, stories + self._stories])
+        return self._mix(self._both.begin(slot, both, [*told, *told]))
 
     def step(self, parents: np.ndarray, words: np.ndarray) -> np.ndarray:
-        return self._mix(*(w.step(parents, words) for w in (self._seen, self._blind)))
+        both = np.concatenate([parents, parents + self._rows])
+        return self._mix(self._both.step(both, np.tile(words, 2)))
 
-    def _mix(self, seen: np.ndarray, blind: np.ndarray) -> np.ndarray:
+    def _mix(self, scores: np.ndarray) -> np.ndarray:
+        seen, blind = np.split(scores, 2)
+        self._rows = len(seen)
         plausible = seen > seen.max(1, keepdims=True) - self.PLAUSIBLE
         gain = (seen - blind).clip(-3, 3)
         return seen + self._strength * np.where(plausible, gain, gain.clip(max=0))

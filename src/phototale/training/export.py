@@ -20,6 +20,7 @@ from phototale.files import write_file
 from phototale.networks.gru_decoder import GruDecoder, GruStep
 from phototale.networks.story_network import StoryNetwork
 from phototale.runtime.sessions import Runtime
+from phototale.telling import consensus
 from phototale.telling.llama import llama_config
 from phototale.telling.model import PLANNER_INPUTS
 from phototale.telling.onnx_networks import load_planner
@@ -55,6 +56,7 @@ def export_run(source: Path, folder: Path, checkpoint: str = "best", force: bool
         shutil.rmtree(scratch)
         raise
     folder.mkdir(exist_ok=True)
+    (folder / consensus.FILE).unlink(missing_ok=True)  # the old model's would pass for this one's
     for file in scratch.iterdir():
         file.replace(folder / file.name)
     scratch.rmdir()

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from phototale.errors import DataError
 from phototale.files import check_format, write_file
 from phototale.networks.story_network import StoryNetwork
+from phototale.telling.consensus import Phrases
 from phototale.telling.description import Description
 from phototale.training.assembly import assemble, own_weights, set_weights
 from phototale.training.recipe import Recipe, load_recipe
@@ -29,17 +30,21 @@ class Run:
     recipe: Recipe
     description: Description
     bridge: Bridge | None
+    phrases: Phrases | None = None
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
         description = Description.load(folder)
         bridge = Bridge.load(folder) if description.features.source == "captions" else None
-        return cls(folder, load_recipe(folder / "recipe.toml"), description, bridge)
+        recipe = load_recipe(folder / "recipe.toml")
+        return cls(folder, recipe, description, bridge, Phrases.load(folder))
 
     def save(self) -> None:
         write_file(self.folder / "recipe.toml", self.recipe.to_toml())
         if self.bridge:
             self.bridge.save(self.folder)
+        if self.phrases:
+            self.phrases.save(self.folder)
         self.description.save(self.folder)  # last: with it, the folder is a run
 
     def weights(self, checkpoint: str = "best") -> dict[str, Tensor]:

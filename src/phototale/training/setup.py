@@ -20,6 +20,7 @@ from phototale.training.assembly import assemble, build_planner, set_weights
 from phototale.training.bridging import fit_bridge
 from phototale.training.curation import merit, tidied
 from phototale.training.lessons import Lessons
+from phototale.training.phrasing import fit_phrases
 from phototale.training.recipe import Recipe
 from phototale.training.run import FORMAT, Run
 from phototale.training.sources import Sources
@@ -63,10 +64,14 @@ def open_run(
     if inputs.parent:
         parent = Run.open(model_folder(inputs.parent))
         changes = {"name": recipe.name, "presets": recipe.presets(), "guided": recipe.data.guided}
-        run = Run(folder, recipe, replace(parent.description, **changes), parent.bridge)  # type: ignore[arg-type]
+        description = replace(parent.description, **changes)  # type: ignore[arg-type]
+        run = replace(parent, folder=folder, recipe=recipe, description=description)
         set_weights(assemble(recipe, run.description), parent.weights(), inputs.parent)
     else:
         run = _new(folder, recipe, sources, store)
+    if not run.phrases and any(search.consensus for search in recipe.presets().values()):
+        vocabulary = Vocabulary(run.description.words)
+        run = replace(run, phrases=fit_phrases(sources.train, store, vocabulary, run.bridge))
     write_json(folder / "run.json", origin)
     run.save()
     return run

@@ -43,4 +43,5 @@ def torch_model(run: Run, network: StoryNetwork) -> Model:
     def word_vectors() -> np.ndarray:
         return decoder.word_vectors().detach().cpu().numpy()
 
-    return Model(run.description, run.bridge, on_arrays(network.plan_by_name), writer, word_vectors)
+    plan = on_arrays(network.plan_by_name)
+    return Model(run.description, run.bridge, plan, writer, word_vectors, run.phrases)

@@ -1,0 +1,51 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from phototale.corpus.readers import Example, read_stories
+from phototale.corpus.store import FeatureStore
+from phototale.corpus.vocabulary import Vocabulary
+from phototale.telling.consensus import Consensus, Phrases
+from phototale.telling.search import Drafts
+from phototale.training.phrasing import fit_phrases
+
+
+@pytest.fixture(scope="module")
+def fitted(toy):
+    stories, store = read_stories(toy.stories), FeatureStore(toy.features)
+    vocabulary = Vocabulary.of((text for story in stories for text in story.sentences), 1)
+    return vocabulary, store, fit_phrases(stories * 8, store, vocabulary, None)
+
+
+def test_a_phrase_gains_more_where_the_photos_suggest_it(fitted):
+    vocabulary, store, phrases = fitted
+    photos = [min(p for p in store.photos() if p.endswith(thing)) for thing in ("cake", "boat")]
+    gains = phrases.gains(store.read(photos).astype("f"))
+    cake, boat = (phrases.rows[tuple(vocabulary.encode(f"saw a {x}")), 0] for x in ("cake", "boat"))
+    assert gains[0, cake] > 1.2 * gains[1, cake] and gains[1, boat] > 1.2 * gains[0, boat]
+
+
+@given(text=st.lists(st.sampled_from(["we saw a", "cake .", "the dog", "ran up to us .", "a"])))
+def test_a_story_earns_each_use_of_each_phrase_once(fitted, text):
+    vocabulary, _, phrases = fitted
+    gains = np.random.default_rng(0).random((1, len(phrases.words)))
+    rule, words = Consensus(phrases, gains), tuple(vocabulary.encode(" ".join(text)))
+    earned = 0
+    for at, word in enumerate(words):
+        scores, begun = np.zeros((1, len(vocabulary)), "f"), at - at % 5
+        draft = np.array([words[begun:at]], np.int64)
+        rule.apply(scores, Drafts(1, np.array([0]), draft, [[words[:begun]]]))
+        earned += scores[0, word]
+    counts = Counter(words[i : i + n] for n in range(1, 5) for i in range(len(words) - n + 1))
+    rows = [row for (phrase, earlier), row in phrases.rows.items() if counts[phrase] > earlier]
+    assert earned == pytest.approx(gains[0, rows].sum(), rel=1e-4)
+
+
+def test_no_phrase_of_a_few_stories_is_kept(fitted, tmp_path):
+    vocabulary, store, _ = fitted
+    story = Example("1", "album", (min(store.photos()),), ("we saw a cake .",))
+    fit_phrases([story] * 14, store, vocabulary, None).save(tmp_path)
+    assert Phrases.load(tmp_path).rows == {}
