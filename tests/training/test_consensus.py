@@ -17,15 +17,17 @@ from phototale.training.phrasing import fit_phrases
 def fitted(toy):
     stories, store = read_stories(toy.stories), FeatureStore(toy.features)
     vocabulary = Vocabulary.of((text for story in stories for text in story.sentences), 1)
-    return vocabulary, store, fit_phrases(stories * 8, store, vocabulary, None)
+    return vocabulary, store, fit_phrases(stories * 30, store, vocabulary, None)
 
 
-def test_a_phrase_gains_more_where_the_photos_suggest_it(fitted):
+@pytest.mark.parametrize("phrase", ["saw a cake", "saw a boat"])
+def test_a_phrase_gains_more_where_the_photos_suggest_it(fitted, toy, phrase):
     vocabulary, store, phrases = fitted
-    photos = [min(p for p in store.photos() if p.endswith(thing)) for thing in ("cake", "boat")]
-    gains = phrases.gains(store.read(photos).astype("f"))
-    cake, boat = (phrases.rows[tuple(vocabulary.encode(f"saw a {x}")), 0] for x in ("cake", "boat"))
-    assert gains[0, cake] > 1.2 * gains[1, cake] and gains[1, boat] > 1.2 * gains[0, boat]
+    stories = read_stories(toy.stories)
+    vectors = np.array([store.read(story.photos).astype("f").mean(0) for story in stories])
+    gains = phrases.gains(vectors)[:, phrases.rows[tuple(vocabulary.encode(phrase)), 0]]
+    held = np.array([phrase in " ".join(story.sentences) for story in stories])
+    assert (gains[held, None] > gains[~held]).mean() > 0.9  # of all pairs; chance gives 0.5
 
 
 @given(text=st.lists(st.sampled_from(["we saw a", "cake .", "the dog", "ran up to us .", "a"])))
