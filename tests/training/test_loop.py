@@ -94,6 +94,17 @@ def test_a_run_keeps_its_recipe_curves_and_best_checkpoint(toy, tmp_path):
         train(toys.recipe("hlst"), toy.inputs, tmp_path)
 
 
+def test_a_run_resumes_after_its_recipes_search_is_retuned(toy, tmp_path, caplog):
+    run = train(toys.recipe("xe-ss"), toy.inputs, tmp_path)
+    again = train(toys.recipe("xe-ss", "search.benchmark.beam=5"), toy.inputs, tmp_path)
+    assert again.recipe == run.recipe and "keeps the search presets" in caplog.text
+
+    scored = toys.recipe("xe-ss", "training.keep_best=bleu4")
+    for preset, alike in (("default", True), ("benchmark", False)):
+        retuned = toys.recipe("xe-ss", "training.keep_best=bleu4", f"search.{preset}.beam=5")
+        assert scored.trains_as(retuned) is alike
+
+
 def test_the_best_checkpoint_is_the_best_scoring_epoch(toy, tmp_path, monkeypatch):
     scores, weights = iter([1.0, 3.0, 2.0]), []
 

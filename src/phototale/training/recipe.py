@@ -139,6 +139,13 @@ class Recipe(_Section):
         named = {"benchmark": {}, "default": {"finished": True}} | self.search
         return {name: Search().changed(settings) for name, settings in named.items()}
 
+    def trains_as(self, other: "Recipe") -> bool:
+        """Whether both give the same weights. A search matters only if it picks the checkpoint."""
+        unsearched = self.training.keep_best == "perplexity"
+        return self.model_copy(update={"about": other.about, "search": other.search}) == other and (
+            unsearched or self.presets()["benchmark"] == other.presets()["benchmark"]
+        )
+
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
 

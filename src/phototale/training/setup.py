@@ -1,6 +1,7 @@
 """From a recipe and data to a run that is ready for the loop, new or half done."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +25,8 @@ from phototale.training.phrasing import fit_phrases
 from phototale.training.recipe import Recipe
 from phototale.training.run import FORMAT, Run
 from phototale.training.sources import Sources
+
+_log = logging.getLogger("phototale")
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,11 @@ def open_run(
         run = Run.open(folder)
         saved = read_json(folder / "run.json")
         check_format(folder / "run.json", saved.get("format"), FORMAT)
-        for name, same in (("recipe", run.recipe == recipe), ("data", saved == origin)):
+        for name, same in (("recipe", run.recipe.trains_as(recipe)), ("data", saved == origin)):
             if not same:
                 raise DataError(f"{folder}: holds a run with other {name}; name another folder")
+        if run.recipe.presets() != recipe.presets():
+            _log.warning(f"{folder}: keeps the search presets that it began with")
         return run
     if folder.is_dir() and not (folder / "run.json").exists() and any(folder.glob("[!.]*")):
         raise DataError(f"{folder}: holds other files; name a new folder for the run")
