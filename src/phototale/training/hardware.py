@@ -23,7 +23,7 @@ def start_accelerator(settings: TrainingSettings) -> Accelerator:
         device = next(name for name, present in have.items() if present)
     elif not have[device]:
         raise OptionError(f"training.device is {device}, which this PyTorch does not find")
-    precision = _fastest(device) if settings.precision == "auto" else settings.precision
+    precision = fastest_precision(device) if settings.precision == "auto" else settings.precision
     if precision == "float16" and device == "cpu":
         raise OptionError("training.precision float16 needs a GPU; use bfloat16 or float32")
     keep_freed_memory()
@@ -43,9 +43,11 @@ def keep_freed_memory() -> None:
         mallopt(-1, 2**31 - 1)  # M_TRIM_THRESHOLD
 
 
-def _fastest(device: str) -> str:
+def fastest_precision(device: str) -> str:
     """bfloat16 where the hardware multiplies it; elsewhere it is far slower than float32."""
     if device == "cuda":
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    cpu = torch.cpu.get_capabilities()
+    # On an Intel processor without AMX, AVX-512's bfloat16 trains at half float32's speed.
+    native = cpu.get("amx_bf16" if "Intel" in cpu.get("cpu_name", "") else "avx512_bf16")
     return "bfloat16" if device == "cpu" and native else "float32"
