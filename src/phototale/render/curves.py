@@ -24,12 +24,12 @@ def draw_curves(log: Sequence[Mapping[str, float]], metric: str, path: Path) -> 
             "scheduled sampling": [record["sampling"] for record in log],
         },
     }
-    figure = Figure(figsize=(12, 3.6), layout="constrained")
+    figure = Figure(figsize=(13, 4), layout="constrained")
     for axes, (title, curves) in zip(figure.subplots(1, 3), panels.items(), strict=True):
         for name, values in curves.items():
             axes.plot(epochs, values, marker=".", label=name)
         axes.set(title=title, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=3)
     with replacing(path) as scratch:
         figure.savefig(scratch, format="png", dpi=100)
