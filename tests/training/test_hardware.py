@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from phototale.training.hardware import fastest_precision
+from phototale.training.hardware import fastest_precision, start_accelerator
+from phototale.training.recipe import TrainingSettings
 
 
 @pytest.mark.parametrize(
@@ -17,3 +18,11 @@ from phototale.training.hardware import fastest_precision
 def test_bfloat16_is_taken_only_where_it_is_quicker(cpu, precision, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
     assert fastest_precision("cpu") == precision
+
+
+def test_each_run_in_a_process_has_its_own_precision():
+    for precision in ("bfloat16", "float32", "bfloat16"):
+        accelerator = start_accelerator(TrainingSettings(device="cpu", precision=precision))
+        layer = accelerator.prepare(torch.nn.Linear(2, 2))
+        with accelerator.autocast():
+            assert (layer.weight @ layer.weight).dtype == getattr(torch, precision)

@@ -5,6 +5,7 @@ import platform
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
 
 from phototale.errors import OptionError
 from phototale.training.recipe import TrainingSettings
@@ -27,6 +28,9 @@ def start_accelerator(settings: TrainingSettings) -> Accelerator:
     if precision == "float16" and device == "cpu":
         raise OptionError("training.precision float16 needs a GPU; use bfloat16 or float32")
     keep_freed_memory()
+    # Accelerate holds a process to its first run's device and precision, and has no public way to
+    # let go. An experiment's recipes may differ in both. The process group outlives this.
+    AcceleratorState._reset_state(reset_partial_state=True)
     return Accelerator(
         cpu=device == "cpu",
         mixed_precision=_MODES[precision],
