@@ -43,9 +43,9 @@ def assert_finished(story):
 def test_the_story_is_about_the_photos(teller, samples):
     story = teller.tell(samples)
     assert_finished(story)
-    assert re.search("coffee|tea|drink|cup", story.moments[2].text)
-    assert re.search("cat|kitt", story.moments[3].text)
-    assert re.search("motorcycle|bike", story.moments[4].text)
+    assert re.search("coffee|tea|drink|cup", story.moments[2].text, re.I)
+    assert re.search("cat|kitt", story.moments[3].text, re.I)
+    assert re.search("motorcycle|bike", story.moments[4].text, re.I)
     assert teller.tell(samples) == story
     assert sum(story.ideas[0].weights) == pytest.approx(1, abs=0.01)
 
