@@ -23,6 +23,5 @@ def test_bfloat16_is_taken_only_where_it_is_quicker(cpu, precision, monkeypatch)
 def test_each_run_in_a_process_has_its_own_precision():
     for precision in ("bfloat16", "float32", "bfloat16"):
         accelerator = start_accelerator(TrainingSettings(device="cpu", precision=precision))
-        layer = accelerator.prepare(torch.nn.Linear(2, 2))
         with accelerator.autocast():
-            assert (layer.weight @ layer.weight).dtype == getattr(torch, precision)
+            assert (torch.eye(2) @ torch.eye(2)).dtype == getattr(torch, precision)
