@@ -16,8 +16,8 @@ from measuring import measure, median
 
 from phototale.narrators.folders import model_folder
 from phototale.observant.model import Graphs, Model, load_adapters
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.llama import KeyValueCache, Llama
-from phototale.runtime.pretrained import read_tokenizer
 from phototale.runtime.sessions import Runtime
 
 FOLDER = model_folder("observant")

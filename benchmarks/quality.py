@@ -14,11 +14,11 @@ from pathlib import Path
 
 from phototale import Storyteller
 from phototale.narrators.folders import open_narrator
+from phototale.papers.beam_search.settings import parse_change
 from phototale.papers.corpus.readers import read_captions, read_stories
 from phototale.papers.scoring.predictions import Prediction
 from phototale.papers.scoring.report import figure
 from phototale.papers.scoring.scorer import Scorer
-from phototale.papers.search.settings import parse_change
 from phototale.runtime.sessions import Runtime
 
 METRICS = ["relevance", "non_redundancy", "unique_sentences", "length"]

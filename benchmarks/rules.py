@@ -21,11 +21,11 @@ import numpy as np
 
 from phototale.english import lexicon
 from phototale.options import Options
+from phototale.papers.beam_search import cues, facts, grammar, rules, variety
+from phototale.papers.beam_search.beam import BeamSearch, StoriesSoFar, Writer
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.corpus.readers import first_of_each_album, read_stories
 from phototale.papers.planned.composing import composing
-from phototale.papers.search import cues, facts, grammar, rules, variety
-from phototale.papers.search.beam import BeamSearch, StoriesSoFar, Writer
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.runtime.sessions import Runtime
 from phototale.telling.pipeline import Pipeline
 

@@ -12,11 +12,11 @@ import torch
 
 from phototale.narrators.folders import model_folder
 from phototale.networks import Decoder
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.manner import CUES, manner
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.corpus.vocabulary import END, UNKNOWN
 from phototale.papers.planned.split import tell_split
-from phototale.papers.search.settings import Search
 from phototale.papers.training.predict import Request, open_model, sequences_of
 from phototale.papers.training.run import Run
 

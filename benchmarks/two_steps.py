@@ -16,8 +16,8 @@ from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, Dyna
 from phototale.narrators.folders import model_folder
 from phototale.observant import describer, script
 from phototale.observant.model import Model, load_adapters
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.llama_graph import MATRICES
-from phototale.runtime.pretrained import read_tokenizer
 
 kind, folder, photos = getattr(torch, sys.argv[1]), model_folder(sys.argv[2]), sys.argv[3:]
 model = Model.load(folder)

@@ -8,7 +8,7 @@ import numpy as np
 from phototale.observant import script
 from phototale.observant.describer import ASKED
 from phototale.observant.model import Model
-from phototale.runtime.pretrained import Pretrained
+from phototale.runtime.downloads.pretrained import Pretrained
 
 CONTROL = ["<|im_start|>", "<|im_end|>", "<fake_token_around_image>", "<global-img>", "<image>"]
 CONTROL += ["<end_of_utterance>", "<think>", "</think>"]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.readers import read_stories
 from phototale.papers.corpus.store import Features, FeatureStore
 from phototale.papers.planned.split import tell_split
-from phototale.papers.search.settings import Search
 from phototale.papers.training.recipe import load_recipe
 from phototale.papers.training.setup import Inputs
 from phototale.papers.training.torch_model import torch_model

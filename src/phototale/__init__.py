@@ -25,7 +25,7 @@ from phototale.story import Idea, Moment, Skipped, Story
 
 if TYPE_CHECKING:
     from phototale.album.photo import Photo
-    from phototale.observant.server.settings import RemoteWriter
+    from phototale.observant.remote_writer.settings import RemoteWriter
     from phototale.render.sidecars import write_xmp
     from phototale.telling.storyteller import Storyteller, tell
 
@@ -52,7 +52,7 @@ __all__ = [
 
 _LAZY = {
     "Photo": "album.photo",
-    "RemoteWriter": "observant.server.settings",
+    "RemoteWriter": "observant.remote_writer.settings",
     "Storyteller": "telling.storyteller",
     "tell": "telling.storyteller",
     "write_xmp": "render.sidecars",

@@ -9,9 +9,9 @@ from phototale.networks.baselines.glac import Glac
 from phototale.networks.baselines.plain import Plain
 from phototale.networks.baselines.seq2seq import Seq2Seq
 from phototale.options import Options
+from phototale.papers.beam_search.beam import Drafts
+from phototale.papers.beam_search.rules import rules_for
 from phototale.papers.corpus.vocabulary import Vocabulary
-from phototale.papers.search.beam import Drafts
-from phototale.papers.search.rules import rules_for
 from phototale.papers.training.loop import train
 from phototale.papers.training.recipe import load_recipe
 

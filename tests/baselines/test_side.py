@@ -7,10 +7,10 @@ import toys
 from baselines.systems import trainer
 
 from phototale.errors import ModelError
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.planned.side import Side
 from phototale.papers.planned.split import tell_split
-from phototale.papers.search.settings import Search
 from phototale.papers.training.run import Run
 from phototale.papers.training.torch_model import torch_model
 

@@ -5,12 +5,12 @@ import pytest
 import toys
 
 from phototale.errors import OptionError
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.readers import numbered
 from phototale.papers.corpus.splits import read_split
 from phototale.papers.experiments.entries import planned
 from phototale.papers.experiments.runs import Runner
 from phototale.papers.experiments.tables import training_table
-from phototale.papers.search.settings import Search
 from phototale.papers.training.predict import Request
 
 

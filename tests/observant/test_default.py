@@ -7,9 +7,10 @@ from phototale.narrators.folders import model_folder
 from phototale.observant.model import Model, load_adapters
 from phototale.observant.teaching.albums import read_albums
 from phototale.observant.teaching.loop import STORIES
-from phototale.runtime import downloads, resources
+from phototale.runtime import resources
+from phototale.runtime.downloads import hub
+from phototale.runtime.downloads.pretrained import Pretrained
 from phototale.runtime.llama_graph import MATRICES
-from phototale.runtime.pretrained import Pretrained
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +25,7 @@ def refuse(*_):
 
 
 def test_no_other_model_stands_in(monkeypatch):
-    monkeypatch.setattr(downloads, "commit_of", refuse)
+    monkeypatch.setattr(hub, "commit_of", refuse)
     monkeypatch.setattr(Pretrained, "folder", refuse)
     for free in ("_free_disk", "_free_memory"):
         monkeypatch.setattr(resources, free, lambda: 1e6)
@@ -34,7 +35,7 @@ def test_no_other_model_stands_in(monkeypatch):
 
 def test_the_default_says_its_whole_download_before_it_begins(monkeypatch):
     said = []
-    monkeypatch.setattr(downloads, "commit_of", refuse)
+    monkeypatch.setattr(hub, "commit_of", refuse)
     monkeypatch.setattr(logging.getLogger("phototale"), "info", said.append)
     for free in ("_free_disk", "_free_memory"):
         monkeypatch.setattr(resources, free, lambda: 1e6)

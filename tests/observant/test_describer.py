@@ -7,7 +7,7 @@ from tiny_models import reference
 from phototale.observant import describer as module
 from phototale.observant.describer import ASKED, Describer, finished
 from phototale.observant.model import Graphs
-from phototale.runtime.pretrained import read_tokenizer
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.sessions import Runtime
 
 

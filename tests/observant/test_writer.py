@@ -11,7 +11,7 @@ from phototale.observant.lines import Request
 from phototale.observant.narrator import ObservantNarrator
 from phototale.observant.script import Scene, Telling
 from phototale.observant.writer import _prompt
-from phototale.runtime.pretrained import read_tokenizer
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.sessions import Runtime
 from phototale.vision import labels
 

@@ -11,11 +11,11 @@ from phototale.english import lexicon
 from phototale.english.tokens import tokenise
 from phototale.narrators.folders import model_folder
 from phototale.options import Options
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.planned.composing import composing
 from phototale.papers.planned.figures import Figures
 from phototale.papers.planned.onnx_model import load_model
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.papers.training.predict import open_model
 from phototale.papers.training.recipe import load_recipe
 from phototale.runtime.sessions import Runtime

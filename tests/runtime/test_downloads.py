@@ -17,9 +17,10 @@ from huggingface_hub import constants
 
 from phototale.errors import DownloadError, ModelError
 from phototale.observant.model import Graphs
-from phototale.runtime import cache, downloads
+from phototale.runtime import cache
+from phototale.runtime.downloads.hub import watcher
+from phototale.runtime.downloads.pretrained import Pretrained
 from phototale.runtime.manifest import MANIFEST
-from phototale.runtime.pretrained import Pretrained
 from phototale.runtime.sessions import Runtime
 
 COMMIT = "a" * 40
@@ -102,7 +103,7 @@ def test_a_model_is_fetched_once(hub, revision):
 
 def test_a_new_process_downloads(hub, tmp_path):
     """The hub's client imports its parts lazily, and this process already has them all."""
-    code = f"from phototale.runtime.pretrained import Pretrained; {MODEL!r}.folder()"
+    code = f"from phototale.runtime.downloads.pretrained import Pretrained; {MODEL!r}.folder()"
     settings = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
     env = os.environ | settings | {"HF_HUB_OFFLINE": "0"}
     subprocess.run([sys.executable, "-c", code], env=env, check=True)
@@ -111,9 +112,9 @@ def test_a_new_process_downloads(hub, tmp_path):
 
 def test_a_connection_that_keeps_breaking_brings_each_byte_once(hub):
     hub.most, seen = 600_000, []
-    watching = downloads.watcher.set(lambda *progress: seen.append(progress))
+    watching = watcher.set(lambda *progress: seen.append(progress))
     assert contents(MODEL.folder()) == FILES
-    downloads.watcher.reset(watching)
+    watcher.reset(watching)
     assert seen[-1] == ("model.safetensors", 5_000_000, 5_000_000)
     assert hub.sent == 5_000_002
 

@@ -8,8 +8,8 @@ from tokenizers import Tokenizer, models
 
 from phototale.errors import ModelError
 from phototale.runtime import resources
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.graph import Graph
-from phototale.runtime.pretrained import read_tokenizer
 from phototale.runtime.sessions import Runtime
 
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"

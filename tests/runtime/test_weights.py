@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from phototale.errors import ModelError
-from phototale.runtime.pretrained import Pretrained
+from phototale.runtime.downloads.pretrained import Pretrained
 from phototale.runtime.weights import INDEX
 
 TABLE = np.arange(30, dtype=np.float32).reshape(10, 3)

@@ -8,13 +8,13 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from phototale.errors import ModelError, OptionError, OutputError
 from phototale.narrators.folders import SHIPPED
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.manner import FLAGS
 from phototale.papers.corpus.readers import read_stories
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.planned.onnx_model import load_model
 from phototale.papers.planned.split import tell_split
 from phototale.papers.planned.writers import Brief
-from phototale.papers.search.settings import Search
 from phototale.papers.training import export
 from phototale.papers.training.export import export_run
 from phototale.papers.training.loop import train

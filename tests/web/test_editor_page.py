@@ -9,7 +9,7 @@ from editing import SHARED, Counter, dated, make_photos
 from playwright.sync_api import expect
 
 from phototale import DownloadError, Story
-from phototale.runtime import downloads
+from phototale.runtime.downloads import hub
 from phototale.web.editor.app import editor_app
 
 MINE = '<img src=x onerror="alert(1)"> & our cat.'
@@ -256,7 +256,7 @@ def test_an_outdated_tab_neither_overwrites_nor_loses_its_text(tab, served):
 
 def test_a_download_a_failure_and_lost_photos_are_shown_and_can_be_mended(page, serve, album):
     narrator, go_on = Counter(), threading.Event()
-    narrator.prepare = lambda: (downloads.watcher.get()("w", 2_000_000, 5_000_000), go_on.wait(60))
+    narrator.prepare = lambda: (hub.watcher.get()("w", 2_000_000, 5_000_000), go_on.wait(60))
     narrator.failure = DownloadError("the hub cannot be reached")
     served = serve(album, model=narrator, wait=False)
     served.app = editor_app(served.library, SHARED)

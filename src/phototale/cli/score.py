@@ -49,8 +49,8 @@ def predict(
     ] = None,
 ) -> None:
     """Write a model's stories for a whole split."""
+    from phototale.papers.beam_search.settings import parse_change
     from phototale.papers.scoring.predictions import FORMS, write_predictions
-    from phototale.papers.search.settings import parse_change
     from phototale.papers.training import predict as predicting
 
     form = form or ("album" if output.suffix.lower() == ".json" else "jsonl")

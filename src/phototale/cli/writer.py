@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from phototale.errors import OptionError
-from phototale.observant.server.settings import RemoteWriter
+from phototale.observant.remote_writer.settings import RemoteWriter
 
 _URL = "PHOTOTALE_WRITER"
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}

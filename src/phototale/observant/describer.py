@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 from phototale.files import read_json
+from phototale.runtime.downloads.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.llama import KeyValueCache, Llama
-from phototale.runtime.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.sessions import Runtime
 from phototale.vision.towers import Tower
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from phototale.english.lexicon import FUNCTION
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.llama import KeyValueCache, Llama
-from phototale.runtime.pretrained import read_tokenizer
 from phototale.runtime.sessions import Runtime
 
 Prompt = tuple[str, ...]

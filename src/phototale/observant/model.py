@@ -16,9 +16,9 @@ from phototale.errors import DataError, ModelError
 from phototale.files import check_format, read_json, write_file, write_json
 from phototale.observant.describer import ASKED, build_vision_tower
 from phototale.runtime.content_cache import ContentCache
+from phototale.runtime.downloads.pretrained import Pretrained
 from phototale.runtime.llama import build_llama
 from phototale.runtime.llama_graph import MATRICES
-from phototale.runtime.pretrained import Pretrained
 from phototale.runtime.resources import require_resources
 from phototale.runtime.sessions import Runtime
 from phototale.vision.siglip import SIGLIP

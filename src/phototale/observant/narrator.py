@@ -20,7 +20,7 @@ from phototale.progress import Progress
 from phototale.runtime.sessions import Runtime
 
 if TYPE_CHECKING:
-    from phototale.observant.server.settings import RemoteWriter
+    from phototale.observant.remote_writer.settings import RemoteWriter
 
 
 class Writer(Protocol):
@@ -54,9 +54,9 @@ class ObservantNarrator(Narrator):
         self.writer: Writer = LocalWriter(folder, self._graphs, runtime)
         self._scenes = Scenes(LocalDescriber(self._graphs, runtime), cache)
         if remote:
-            from phototale.observant.server.client import Server
-            from phototale.observant.server.describer import ServerDescriber
-            from phototale.observant.server.writer import ServerWriter
+            from phototale.observant.remote_writer.client import Server
+            from phototale.observant.remote_writer.describer import ServerDescriber
+            from phototale.observant.remote_writer.writer import ServerWriter
 
             self.name, self.reads_facts = f"remote:{remote.model}", remote.send_metadata
             self._server = Server(remote)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from phototale.files import read_json
+from phototale.runtime.downloads.pretrained import Pretrained
 from phototale.runtime.llama_graph import Layers, Shape, stacked
-from phototale.runtime.pretrained import Pretrained
 from phototale.runtime.sessions import Runtime
 
 if TYPE_CHECKING:

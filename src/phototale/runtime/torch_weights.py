@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from phototale.errors import ModelError
-from phototale.runtime.pretrained import Pretrained
+from phototale.runtime.downloads.pretrained import Pretrained
 
 
 def transformers_folder(name: str, revision: str = "main") -> Path:

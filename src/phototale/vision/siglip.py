@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import load_file
 
-from phototale.runtime.pretrained import Pretrained, read_tokenizer
+from phototale.runtime.downloads.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.sessions import Runtime, Session
 from phototale.vision import towers
 from phototale.vision.vectors import unit, vector_cache

@@ -18,7 +18,7 @@ from phototale.observant.model import Model, load_adapters
 from phototale.observant.teaching.albums import Example, read_albums
 from phototale.observant.teaching.network import WriterNetwork
 from phototale.progress import Progress, silent
-from phototale.runtime.pretrained import read_tokenizer
+from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.resources import require_resources
 
 FORMAT = 2

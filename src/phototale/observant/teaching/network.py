@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from phototale.files import read_json
 from phototale.observant.teaching.frozen import EightBits, OnGpu
 from phototale.progress import Progress, silent
+from phototale.runtime.downloads.pretrained import Pretrained
 from phototale.runtime.llama_graph import MATRICES, Shape, stacked
-from phototale.runtime.pretrained import Pretrained
 
 Tokens = tuple[Sequence[int], Sequence[Sequence[tuple[int, bool]]]]
 """An album's question, and its answers. Each token of those says whether it is to be learnt."""

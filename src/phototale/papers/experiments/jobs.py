@@ -11,8 +11,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
 
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.scoring.predictions import write_predictions
-from phototale.papers.search.settings import Search
 from phototale.papers.training.loop import Diverged, train
 from phototale.papers.training.predict import Request, predict
 from phototale.papers.training.recipe import Recipe

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from phototale.files import read_text
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.experiments.jobs import search_of, stories_file
 from phototale.papers.experiments.runs import System
 from phototale.papers.experiments.scores import Scores
 from phototale.papers.scoring.scorer import REFERENCED, Result
-from phototale.papers.search.settings import Search
 from phototale.papers.training.run import Run
 from phototale.papers.training.spread import dead_part
 

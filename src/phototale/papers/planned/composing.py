@@ -8,18 +8,18 @@ import numpy as np
 from phototale.english.tokens import tokenise
 from phototale.errors import OptionError
 from phototale.options import VOICES, Options
+from phototale.papers.beam_search.beam import BeamSearch, WordIds, Writer
+from phototale.papers.beam_search.consensus import Consensus
+from phototale.papers.beam_search.cues import Cues
+from phototale.papers.beam_search.rules import rules_for
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.corpus.albums import Mix, albums_of
 from phototale.papers.corpus.manner import CUES, manner
 from phototale.papers.corpus.vocabulary import END
 from phototale.papers.planned.model import Model
 from phototale.papers.planned.side import Side
 from phototale.papers.planned.writers import Brief, GuidedWriter
-from phototale.papers.search.beam import BeamSearch, WordIds, Writer
-from phototale.papers.search.consensus import Consensus
-from phototale.papers.search.cues import Cues
-from phototale.papers.search.rules import rules_for
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.progress import Progress, silent
 
 Work = dict[str, np.ndarray]

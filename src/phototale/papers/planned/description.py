@@ -8,9 +8,9 @@ import msgspec
 
 from phototale.errors import DataError, ModelError, OptionError
 from phototale.files import check_format, read_json, write_json
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.store import Features, FeatureStore
-from phototale.papers.search.settings import Search
-from phototale.runtime.pretrained import Pretrained
+from phototale.runtime.downloads.pretrained import Pretrained
 
 FORMAT = 1
 _IDLE_MEMORY_SHARE = 0.01

@@ -7,11 +7,11 @@ import numpy as np
 
 from phototale.english.tokens import tokenise
 from phototale.options import Options
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.planned.composing import Composition, Work, planning
 from phototale.papers.planned.ideas import nearest_words
 from phototale.papers.planned.model import Model
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.vision.vectors import unit
 
 _WORDS, _STORY_WORDS = 6, 12

@@ -13,8 +13,8 @@ import numpy as np
 from phototale.files import read_json
 from phototale.papers.corpus import word_table as table
 from phototale.papers.planned.description import Description
+from phototale.runtime.downloads.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.llama_graph import Layers, Shape, stacked
-from phototale.runtime.pretrained import Pretrained, read_tokenizer
 
 if TYPE_CHECKING:
     from phototale.runtime.graph import Graph

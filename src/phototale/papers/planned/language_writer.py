@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from phototale.papers.beam_search.beam import StoriesSoFar, Writer
 from phototale.papers.corpus.vocabulary import END
 from phototale.papers.corpus.word_table import BEGIN, COLON
 from phototale.papers.planned import language_graph
 from phototale.papers.planned.onnx_decoder import OnnxDecoder, read_weights
 from phototale.papers.planned.writers import Brief
-from phototale.papers.search.beam import StoriesSoFar, Writer
 from phototale.runtime.llama import KeyValueCache
 
 _GRAPHS = 2  # raise it when the graph changes

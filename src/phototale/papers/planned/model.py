@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from phototale.papers.beam_search.beam import Writer
+from phototale.papers.beam_search.consensus import Phrases
 from phototale.papers.corpus.vocabulary import Vocabulary
 from phototale.papers.planned.description import Description
 from phototale.papers.planned.side import Side
 from phototale.papers.planned.writers import Brief
-from phototale.papers.search.beam import Writer
-from phototale.papers.search.consensus import Phrases
 from phototale.vision.bridge import Bridge
 
 

@@ -15,13 +15,13 @@ from phototale.errors import OptionError
 from phototale.narrators.base import Narrator, Notice, Sentence, Told
 from phototale.options import Options
 from phototale.outline import Outline
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.planned.composing import Composition, composing
 from phototale.papers.planned.description import Description
 from phototale.papers.planned.ideas import ideas_of
 from phototale.papers.planned.model import Model
 from phototale.papers.planned.onnx_model import load_model, onnx_decoder
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.progress import Progress
 from phototale.runtime.sessions import Runtime
 from phototale.vision.siglip import Siglip

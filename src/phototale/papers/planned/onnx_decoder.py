@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from phototale.papers.beam_search.beam import Writer
 from phototale.papers.planned.description import Description
 from phototale.papers.planned.writers import Brief, CarryingWriter, RecurrentWriter
-from phototale.papers.search.beam import Writer
 from phototale.runtime.sessions import Runtime, Session
 from phototale.runtime.weights import read_arrays
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from phototale.errors import ModelError
 from phototale.narrators.folders import model_folder
+from phototale.papers.beam_search.consensus import Phrases
 from phototale.papers.planned.description import Description
 from phototale.papers.planned.language_writer import OnnxLanguageDecoder
 from phototale.papers.planned.model import Model, planner_inputs
 from phototale.papers.planned.onnx_decoder import OnnxDecoder, by_position, read_weights
 from phototale.papers.planned.side import Side
-from phototale.papers.search.consensus import Phrases
 from phototale.runtime.sessions import Runtime
 from phototale.vision.bridge import Bridge
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from phototale.errors import OptionError
 from phototale.options import Options
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.corpus.albums import Distractors, Mix, found, generator_of
 from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.planned.composing import composing, planning
 from phototale.papers.planned.model import Model
 from phototale.papers.scoring.predictions import Prediction
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.plurals import counted
 from phototale.progress import Progress, silent
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phototale.papers.beam_search.beam import StoriesSoFar, WordIds, Writer
 from phototale.papers.corpus.vocabulary import END
-from phototale.papers.search.beam import StoriesSoFar, WordIds, Writer
 
 
 @dataclass(frozen=True)

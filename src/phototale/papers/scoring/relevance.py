@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from phototale.runtime.downloads.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.graph import Graph
-from phototale.runtime.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.sessions import Runtime
 
 MINILM = Pretrained(

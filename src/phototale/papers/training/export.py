@@ -22,6 +22,7 @@ from phototale.errors import ModelError, OutputError
 from phototale.files import check_writable, write_file, writing
 from phototale.networks.decoders.carrying import CarryingDecoder
 from phototale.networks.story_network import StoryNetwork
+from phototale.papers.beam_search import consensus
 from phototale.papers.corpus.manner import CUES, FLAGS
 from phototale.papers.corpus.splits import TRAINED
 from phototale.papers.planned import side
@@ -34,7 +35,6 @@ from phototale.papers.planned.onnx_decoder import (
     OnnxDecoder,
 )
 from phototale.papers.planned.onnx_model import load_planner
-from phototale.papers.search import consensus
 from phototale.papers.training.run import Run, write_weights
 from phototale.plurals import counted
 from phototale.runtime.sessions import Runtime

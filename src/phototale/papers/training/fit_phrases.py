@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from phototale.papers.beam_search.beam import WordIds
+from phototale.papers.beam_search.consensus import MAX_PHRASE_WORDS, Phrases
 from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.corpus.vocabulary import END, UNKNOWN, Vocabulary
-from phototale.papers.search.beam import WordIds
-from phototale.papers.search.consensus import MAX_PHRASE_WORDS, Phrases
 from phototale.vision.bridge import Bridge
 
 _RAREST = 15  # stories that must hold a phrase, so that none gives a story away

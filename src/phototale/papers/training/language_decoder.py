@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from phototale.networks.decoders.base import Decoder, Sentences
 from phototale.networks.plan import Plan
+from phototale.papers.beam_search.beam import Writer
 from phototale.papers.corpus.vocabulary import END
 from phototale.papers.corpus.word_table import (
     BEGIN,
@@ -31,7 +32,6 @@ from phototale.papers.planned.description import Base
 from phototale.papers.planned.language_graph import llama_shape
 from phototale.papers.planned.language_writer import LanguageWriter
 from phototale.papers.planned.writers import Brief
-from phototale.papers.search.beam import Writer
 from phototale.papers.training.adapter import adapt
 from phototale.runtime.torch_weights import transformers_folder
 

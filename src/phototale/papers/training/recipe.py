@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from phototale.errors import DataError, OptionError
 from phototale.files import check_format, read_text
-from phototale.papers.search.settings import Search, parse_change
+from phototale.papers.beam_search.settings import Search, parse_change
 from phototale.papers.training.old_recipes import migrated
 
 FORMAT = 2

@@ -12,10 +12,10 @@ from torch.optim import Optimizer
 from phototale.errors import DataError
 from phototale.files import check_format, read_text, write_file
 from phototale.networks.story_network import StoryNetwork
+from phototale.papers.beam_search.consensus import Phrases
 from phototale.papers.corpus.splits import load_trained, save_trained
 from phototale.papers.planned.description import Description
 from phototale.papers.planned.side import Side
-from phototale.papers.search.consensus import Phrases
 from phototale.papers.training.build_network import assemble, set_weights
 from phototale.papers.training.objective import Objective
 from phototale.papers.training.recipe import Recipe, load_recipe

@@ -10,11 +10,11 @@ import torch
 from phototale.networks import Decoder
 from phototale.networks.decoders.carrying import CarryingDecoder
 from phototale.networks.story_network import StoryNetwork
+from phototale.papers.beam_search.beam import Writer
 from phototale.papers.planned.language_writer import OnnxLanguageDecoder
 from phototale.papers.planned.model import Model
 from phototale.papers.planned.onnx_decoder import OnnxDecoder
 from phototale.papers.planned.writers import Brief, CarryingWriter, RecurrentWriter
-from phototale.papers.search.beam import Writer
 from phototale.papers.training.run import Run
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from phototale.progress import Progress
-from phototale.runtime import downloads
+from phototale.runtime.downloads import hub
 
 WORKING = {"stage": "Working", "done": 0, "total": 0}
 
@@ -35,9 +35,9 @@ class Activity:
                 progress("Preparing the model", 0, 0)
 
         self._work[progress] = WORKING
-        watching = downloads.watcher.set(downloading)
+        watching = hub.watcher.set(downloading)
         try:
             yield progress
         finally:
-            downloads.watcher.reset(watching)
+            hub.watcher.reset(watching)
             del self._work[progress]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from phototale.options import Options
+from phototale.papers.beam_search.cues import Cues
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.corpus.vocabulary import Vocabulary
-from phototale.papers.search.cues import Cues
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
 from phototale.vision.bridge import Bridge
 
 WORDS = ["<end>", "<unk>", "dog", "beach", "beer", "ended", "red"]

@@ -15,7 +15,7 @@ import pytest
 from replies import album, teller
 
 from phototale import ModelError
-from phototale.runtime.pretrained import Pretrained
+from phototale.runtime.downloads.pretrained import Pretrained
 
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 KITE = {"captions": {1: "a red kite"}, "about": "a walk", "title": "Out", "tone": "light"}

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from phototale.english import lexicon
+from phototale.papers.beam_search.beam import BANNED, Drafts, WordIds
 from phototale.papers.corpus.vocabulary import END, Vocabulary
-from phototale.papers.search.beam import BANNED, Drafts, WordIds
 
 _PLACE_DUE_AFTER = 8  # words, after which "in" must be followed by the place
 _REWARD_DECAY = 0.8  # rewards shrink with each point earned, or a sentence becomes a list

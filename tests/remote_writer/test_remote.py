@@ -11,7 +11,7 @@ from PIL import Image
 from replies import album, chat, sentence, teller, texts
 
 from phototale import ModelError, OptionError, RemoteWriter
-from phototale.observant.server.request import INSTRUCTIONS
+from phototale.observant.remote_writer.request import INSTRUCTIONS
 
 
 def test_one_request_tells_a_part_round_the_users_words(mock):

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from phototale.english import lexicon
+from phototale.papers.beam_search.beam import BANNED, MAX_TOKENS, Drafts, WordIds
 from phototale.papers.corpus.vocabulary import END, Vocabulary
-from phototale.papers.search.beam import BANNED, MAX_TOKENS, Drafts, WordIds
 
 RECENT = 6
 """The sentences that a reader still has in mind."""

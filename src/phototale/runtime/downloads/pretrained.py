@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phototale.errors import ModelError
-from phototale.runtime import downloads
 from phototale.runtime.cache import cache_folder, repair_hint
+from phototale.runtime.downloads import hub
 from phototale.runtime.resources import require_resources
 from phototale.runtime.weights import INDEX, Weights
 
@@ -39,11 +39,11 @@ class Pretrained:
                     raise ModelError(f"{own / file}: no such file, and {self.name} needs it")
             return own
 
-        with downloads.explained(self._title):
-            for folder in downloads.snapshots(self.name, self.revision):
-                if not downloads.missing(folder, self.files):
+        with hub.explained(self._title):
+            for folder in hub.snapshots(self.name, self.revision):
+                if not hub.missing(folder, self.files):
                     return folder
-            return downloads.keep(self.name, self.revision, self._begin(), self.files)
+            return hub.keep(self.name, self.revision, self._begin(), self.files)
 
     @contextmanager
     def temporary(self) -> Iterator[Callable[[], "Pretrained"]]:
@@ -56,14 +56,14 @@ class Pretrained:
 
         def model() -> Pretrained:
             if not fetched:
-                with downloads.explained(self._title):
-                    folder = downloads.fetch(self.name, self._begin(), self.files)
+                with hub.explained(self._title):
+                    folder = hub.fetch(self.name, self._begin(), self.files)
                 fetched.append(replace(self, name=str(folder)))
             return fetched[0]
 
         with ExitStack() as stack:
-            with downloads.explained(self._title):
-                stack.enter_context(downloads.lock(self.name))
+            with hub.explained(self._title):
+                stack.enter_context(hub.lock(self.name))
             yield model
             for each in fetched:
                 shutil.rmtree(each.name, ignore_errors=True)
@@ -71,12 +71,10 @@ class Pretrained:
     def missing_megabytes(self) -> int:
         """How much is still to download: 0 only when all is on this machine. Uses no network."""
         own, here = self._own(), 0
-        with downloads.explained(self._title):
-            scratch = downloads.scratch(self.name, self.revision)
-            for folder in (
-                [own] if own else [*downloads.snapshots(self.name, self.revision), scratch]
-            ):
-                missing = downloads.missing(folder, self.files)
+        with hub.explained(self._title):
+            scratch = hub.scratch(self.name, self.revision)
+            for folder in [own] if own else [*hub.snapshots(self.name, self.revision), scratch]:
+                missing = hub.missing(folder, self.files)
                 if not missing and folder != scratch:
                     return 0
                 sizes = ((folder / f).stat().st_size for f in self.files if f not in missing)
@@ -90,14 +88,14 @@ class Pretrained:
 
         from huggingface_hub import list_repo_files
 
-        with downloads.explained(self._title):
-            known = downloads.snapshots(self.name, self.revision)
+        with hub.explained(self._title):
+            known = hub.snapshots(self.name, self.revision)
             try:
                 listed = list_repo_files(self.name, revision=self.revision)
             except Exception:  # with no network, what is on this machine has to do
                 if usable := [folder for folder in known if any(folder.glob("*.safetensors"))]:
                     return usable[0]
-                downloads.commit_of(self.name, self.revision)  # waits for a busy hub
+                hub.commit_of(self.name, self.revision)  # waits for a busy hub
                 listed = list_repo_files(self.name, revision=self.revision)
         return replace(self, files=tuple(filter(_FOR_TRANSFORMERS.fullmatch, listed))).folder()
 
@@ -117,7 +115,7 @@ class Pretrained:
 
     def _begin(self) -> str:
         """The commit. Says that a download begins, if the hub answers and the disk has space."""
-        commit = downloads.commit_of(self.name, self.revision)
+        commit = hub.commit_of(self.name, self.revision)
         require_resources(self.missing_megabytes(), 0, f"Downloading {self.name}")
         _log.info(f"Downloading {self._title} to {cache_folder('downloads')}.")
         return commit

@@ -8,12 +8,12 @@ import numpy as np
 from phototale.english import lexicon
 from phototale.english.tokens import tokenise
 from phototale.options import Options
+from phototale.papers.beam_search.beam import BANNED, WordIds
+from phototale.papers.beam_search.settings import Search
+from phototale.papers.beam_search.slot_vectors import SlotVectors
+from phototale.papers.beam_search.variety import RECENT
 from phototale.papers.corpus.manner import CUES
 from phototale.papers.corpus.vocabulary import END, Vocabulary
-from phototale.papers.search.beam import BANNED, WordIds
-from phototale.papers.search.settings import Search
-from phototale.papers.search.slot_vectors import SlotVectors
-from phototale.papers.search.variety import RECENT
 from phototale.vision.bridge import Bridge
 from phototale.vision.word_check import confirmed
 

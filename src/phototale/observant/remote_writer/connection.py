@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 import httpx2
 
 from phototale.errors import ModelError, OptionError
-from phototale.observant.server.settings import KEY, RemoteWriter
+from phototale.observant.remote_writer.settings import KEY, RemoteWriter
 
 TRIES = 3
 _FIRST_WAIT, _LONGEST_WAIT = 1, 120  # seconds before another try

@@ -5,12 +5,12 @@ import pytest
 
 from phototale.errors import OptionError
 from phototale.options import Options
+from phototale.papers.beam_search.beam import BANNED, BeamSearch, Drafts
+from phototale.papers.beam_search.facts import Place, WordBias
+from phototale.papers.beam_search.grammar import Ban, OneSentence
+from phototale.papers.beam_search.rules import rules_for
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.vocabulary import Vocabulary
-from phototale.papers.search.beam import BANNED, BeamSearch, Drafts
-from phototale.papers.search.facts import Place, WordBias
-from phototale.papers.search.grammar import Ban, OneSentence
-from phototale.papers.search.rules import rules_for
-from phototale.papers.search.settings import Search
 
 WORDS = ["<end>", "<unk>", ".", "'s", "a", "the", "our", "last", "little", "weekend", "dog", "dogs"]
 WORDS += ["in", "location", "after", ",", "we", "walked", "dressed", "!", "?", ";"]

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from phototale.papers.beam_search.beam import Drafts
+from phototale.papers.beam_search.consensus import Consensus, Phrases
 from phototale.papers.corpus.readers import Example, read_stories
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.corpus.vocabulary import Vocabulary
-from phototale.papers.search.beam import Drafts
-from phototale.papers.search.consensus import Consensus, Phrases
 from phototale.papers.training.fit_phrases import fit_phrases
 
 

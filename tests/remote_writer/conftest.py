@@ -6,7 +6,7 @@ import pytest
 from replies import chat
 
 from phototale.narrators import folders
-from phototale.observant.server import connection
+from phototale.observant.remote_writer import connection
 
 
 @pytest.fixture(autouse=True)

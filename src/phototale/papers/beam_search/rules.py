@@ -7,12 +7,12 @@ from phototale.english import lexicon
 from phototale.english.facts import is_destination
 from phototale.errors import OptionError
 from phototale.options import Options
+from phototale.papers.beam_search import facts, grammar, variety
+from phototale.papers.beam_search.beam import Rule, WordIds
+from phototale.papers.beam_search.cues import Cues
+from phototale.papers.beam_search.grammar import Ban, after
+from phototale.papers.beam_search.settings import Search
 from phototale.papers.corpus.vocabulary import END, UNKNOWN, Vocabulary
-from phototale.papers.search import facts, grammar, variety
-from phototale.papers.search.beam import Rule, WordIds
-from phototale.papers.search.cues import Cues
-from phototale.papers.search.grammar import Ban, after
-from phototale.papers.search.settings import Search
 
 _WORD = re.compile(r"[.,!]|'s|n't|[a-z][a-zà-ÿ'-]*[a-zé]|[ai]")
 _OTHER_VOICES = {

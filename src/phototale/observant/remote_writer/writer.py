@@ -13,9 +13,9 @@ from phototale.narrators.base import Partial, Sentence
 from phototale.observant.draft import Draft
 from phototale.observant.guard import Guard
 from phototale.observant.names import words_of
-from phototale.observant.server import request
-from phototale.observant.server.client import Server, TooLong, Unusable
-from phototale.observant.server.connection import TRIES
+from phototale.observant.remote_writer import request
+from phototale.observant.remote_writer.client import Server, TooLong, Unusable
+from phototale.observant.remote_writer.connection import TRIES
 from phototale.progress import Progress, silent
 
 _LINE_CHARACTERS = 400

@@ -10,8 +10,8 @@ from typing import Any, TypedDict
 import msgspec
 
 from phototale.errors import ModelError
-from phototale.observant.server.connection import Connection, Refused
-from phototale.observant.server.settings import RemoteWriter
+from phototale.observant.remote_writer.connection import Connection, Refused
+from phototale.observant.remote_writer.settings import RemoteWriter
 
 _ASSUMED_CONTEXT = 4096  # tokens, where the server does not say: the default of Ollama
 _REPLY_TOKENS = 500

@@ -4,10 +4,10 @@ from functools import partial
 import numpy as np
 import pytest
 
+from phototale.papers.beam_search import grammar, variety
+from phototale.papers.beam_search.beam import BeamSearch, Drafts
 from phototale.papers.corpus.vocabulary import END, Vocabulary
 from phototale.papers.planned.writers import Brief, GuidedWriter, RecurrentWriter
-from phototale.papers.search import grammar, variety
-from phototale.papers.search.beam import BeamSearch, Drafts
 
 WORDS = ["<end>", "<unk>", ".", "the", "dog", "dogs", "ran", "a", "man", "he"]
 VOCABULARY = Vocabulary(WORDS)

@@ -9,8 +9,8 @@ import numpy as np
 from phototale.album.decoding import decode
 from phototale.album.photo import Photo
 from phototale.errors import ModelError
-from phototale.observant.server.client import Server, Unusable
-from phototale.observant.server.connection import TRIES
+from phototale.observant.remote_writer.client import Server, Unusable
+from phototale.observant.remote_writer.connection import TRIES
 from phototale.runtime.content_cache import ContentCache
 from phototale.vision.labels import likely_occasions
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from phototale.english import lexicon
+from phototale.papers.beam_search.beam import BANNED, Drafts
 from phototale.papers.corpus.manner import is_past
 from phototale.papers.corpus.vocabulary import END, Vocabulary
-from phototale.papers.search.beam import BANNED, Drafts
 
 _FREE_TOKENS = 13
 _THERE = re.compile(r"there (was|were)( also| even)? (a lot of|lots of|plenty of|(so )?many|some)$")

@@ -14,8 +14,8 @@ from safetensors.numpy import save
 
 from phototale.errors import ModelError
 from phototale.files import write_file
+from phototale.papers.beam_search.beam import Drafts, WordIds
 from phototale.papers.corpus.vocabulary import END
-from phototale.papers.search.beam import Drafts, WordIds
 from phototale.runtime.weights import read_arrays
 
 FILE = "phrases.safetensors"

@@ -1,0 +1,1 @@
+"""Downloading pretrained weights, and finding those that are on this machine."""
