@@ -21,13 +21,11 @@ from phototale.networks.decoders.drawing import draw
 from phototale.papers.corpus.albums import Distractors, Mix, albums_of, found, generator_of
 from phototale.papers.corpus.readers import first_of_each_album, read_stories
 from phototale.papers.corpus.store import FeatureStore
-from phototale.papers.corpus.vocabulary import Vocabulary
 from phototale.papers.experiments.gaps import Gap
 from phototale.papers.training.batches import Batches
 from phototale.papers.training.build_network import set_weights
 from phototale.papers.training.embed import embed_corpus
 from phototale.papers.training.loop import train
-from phototale.papers.training.material import Material
 from phototale.papers.training.objective import Objective
 from phototale.papers.training.recipe import load_recipe
 from phototale.papers.training.run import Run
@@ -127,9 +125,7 @@ class Bench:
 
     def objective(self, run: Run) -> Objective:
         """With the critics as the run left them."""
-        words, width = Vocabulary(run.description.words), run.description.features.width
-        material = Material(run.recipe, words, width, self.batches(run, "train"))
-        objective = Objective(run.network("last"), material)
+        objective = Objective(run.network("last"), self.batches(run, "train"))
         weights = {k.removeprefix("objective."): v for k, v in run.weights("last").items()}
         set_weights(objective.parts, weights, run.folder)
         return objective.eval()

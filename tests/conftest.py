@@ -23,7 +23,7 @@ LONG = [
     "baselines/test_every_system.py",
     "scoring/test_score_files.py",
     "telling/test_storyteller.py",
-    "remote/test_real_servers.py",
+    "remote_writer/test_real_servers.py",
     "training/test_export.py",
     "web/test_editor_page.py",
     "training/test_loop.py",

@@ -7,7 +7,7 @@ from baselines.systems import tiny, trainer
 from phototale.networks.baselines.selectors import Candidates
 from phototale.networks.decoders.base import Reading, Sentences
 from phototale.papers.parts import SELECTORS
-from phototale.papers.training.losses.ranking import shuffled
+from phototale.papers.training.losses import shuffled
 
 
 @pytest.mark.parametrize("kind", ["haras", "hpsr"])
@@ -24,10 +24,10 @@ def test_any_album_gives_five_contexts_from_weights_over_its_visible_photos(kind
         allowed = seen[:, None].expand(1, 5, -1)
         return selector(Candidates(vectors[None, :size], seen, torch.tensor([photos]), allowed))
 
-    padded = select(photos + 2)
-    assert padded.vectors.shape == (1, 5, 8) and not padded.weights[..., ~visible].any()
-    torch.testing.assert_close(padded.weights.sum(-1), torch.ones(1, 5))
-    torch.testing.assert_close(padded.vectors, select(photos).vectors)
+    picked, weights = select(photos + 2)
+    assert picked.shape == (1, 5, 8) and not weights[..., ~visible].any()
+    torch.testing.assert_close(weights.sum(-1), torch.ones(1, 5))
+    torch.testing.assert_close(picked, select(photos)[0])
 
 
 def test_a_shuffled_story_has_its_own_sentences_and_never_their_order():

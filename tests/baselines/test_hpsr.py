@@ -2,7 +2,7 @@ import pytest
 import torch
 from baselines.systems import tiny, trainer
 
-from phototale.networks.baselines.selectors.hpsr import SceneEncoder
+from phototale.networks.baselines.selectors import SceneEncoder
 
 
 @pytest.mark.parametrize("boundaries", [[], [3], [1, 4], [1, 2, 3, 4, 5]])

@@ -9,8 +9,8 @@ from baselines.systems import tiny, trainer
 from phototale.errors import OptionError
 from phototale.papers.scoring.ngrams import ngram_statistics
 from phototale.papers.training.build_network import check_recipe
-from phototale.papers.training.losses.topics import k_means
-from phototale.papers.training.rewards.cider import Cider
+from phototale.papers.training.losses import k_means
+from phototale.papers.training.rewards.overlap import Cider
 
 
 def test_the_writers_layers_are_topic_weighted_sums_of_one_matrix_a_topic(toy, tmp_path):
@@ -31,7 +31,7 @@ def test_the_reward_is_the_scorers_cider_when_the_photos_are_its_documents():
 
     references = {photo: [sentence(1) for _ in range(1 + photo % 3)] for photo in range(30)}
     written = ["", *(sentence(1) for _ in range(29))]
-    cider = Cider(SimpleNamespace(vocabulary=None, batches=SimpleNamespace(references=references)))
+    cider = Cider(SimpleNamespace(vocabulary=None, references=references))
     earned = [cider.earned(s, [], references[photo]) for photo, s in enumerate(written)]
     assert earned == pytest.approx(ngram_statistics(written, list(references.values()))[1])
     assert max(earned) > 0.5

@@ -6,10 +6,9 @@ import toys
 from baselines.systems import tiny, trainer
 
 from phototale.errors import DataError
-from phototale.networks.baselines.readers.directional import Directional
-from phototale.networks.plan import Plan
+from phototale.networks.baselines.readers import Directional
 from phototale.papers.corpus.wordnet import WordNet
-from phototale.papers.training.losses.likeness import Likeness
+from phototale.papers.training.losses import Likeness
 from phototale.papers.training.run import Run
 
 # Made up, in WordNet's format. No story says "beast", and the dog's second sense is not used.
@@ -40,7 +39,7 @@ def test_reversing_an_edge_changes_the_context_and_reordering_the_edges_does_not
     reader, photo, nothing = Directional(9, 4, 6), torch.randn(1, 1, 4), torch.zeros(1, 1, 6)
 
     def context(*edges):
-        return reader(Plan(nothing, nothing), photo, torch.tensor([[edges]])).context
+        return reader(nothing, photo, torch.tensor([[edges]]))
 
     plain = context([2, 8, 3], [4, 7, 5])
     assert not torch.allclose(context([3, 8, 2], [4, 7, 5]), plain, atol=1e-3)

@@ -8,8 +8,7 @@ import toys
 from baselines.systems import tiny, trainer
 
 from phototale.errors import ModelError
-from phototale.papers.training.rewards.expressiveness import Expressiveness
-from phototale.papers.training.rewards.relevance import Relevance, nouns_of
+from phototale.papers.training.rewards.overlap import Expressiveness, Relevance, nouns_of
 
 
 def tiny_changes(folder, kind="BertForNextSentencePrediction"):
@@ -28,9 +27,9 @@ def tiny_changes(folder, kind="BertForNextSentencePrediction"):
     return [f"objective.rewards.coherence.model={json.dumps(str(folder / 'bert'))}"]
 
 
-def material(*sentences):
+def batches(*sentences):
     stories = [SimpleNamespace(sentences=sentences)]
-    return SimpleNamespace(vocabulary=None, batches=SimpleNamespace(stories=stories))
+    return SimpleNamespace(vocabulary=None, stories=stories)
 
 
 @pytest.mark.parametrize(
@@ -45,12 +44,12 @@ def material(*sentences):
     ],
 )
 def test_repeating_a_sentence_earns_no_expressiveness(sentence, earlier, expected):
-    assert Expressiveness(material()).earned(sentence, earlier, []) == pytest.approx(expected)
+    assert Expressiveness(batches()).earned(sentence, earlier, []) == pytest.approx(expected)
 
 
 def test_relevance_weighs_nouns_by_their_share_and_takes_a_plural_for_its_singular():
     references = ["the dog was on a boat", "we saw the dogs ."]
-    relevance = Relevance(material(*references))
+    relevance = Relevance(batches(*references))
     assert relevance.nouns == {"dog": "dog", "dogs": "dog", "boat": "boat"}
 
     def earned(sentence):

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from phototale.networks.baselines.readers.evidence import Evidence
-from phototale.networks.plan import Plan
+from phototale.networks.baselines.readers import Evidence
 from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.store import Features, FeatureStore
 from phototale.papers.corpus.vocabulary import Vocabulary
@@ -50,12 +49,12 @@ def test_cosine_makes_the_shortlist_and_shared_cue_words_rank_it(source):
 
 def test_the_order_of_words_counts_and_that_of_sentences_and_padding_do_not():
     torch.manual_seed(0)
-    reader, plan = Evidence(9, 4, 6, 5), Plan(torch.randn(1, 1, 6), None)
+    reader, planned = Evidence(9, 4, 6, 5), torch.randn(1, 1, 6)
 
     def context(*sentences):
-        return reader(plan, None, torch.tensor([[sentences]])).context
+        return reader(planned, None, torch.tensor([[sentences]]))
 
     plain = context([2, 3], [4, 5])
     torch.testing.assert_close(context([4, 5, 0], [0, 0, 0], [2, 3, 0]), plain)
     assert not torch.allclose(context([3, 2], [4, 5]), plain, atol=1e-3)
-    assert torch.equal(context([0, 0]), plan.context)
+    assert torch.equal(context([0, 0]), planned)

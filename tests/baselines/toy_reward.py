@@ -6,8 +6,8 @@ from phototale.papers.training.rewards import Reward
 class Toy(Reward):
     """1 for a sentence that holds `word`."""
 
-    def __init__(self, material, word="cake"):
-        self.vocabulary, self.word = material.vocabulary, word
+    def __init__(self, batches, word="cake"):
+        self.vocabulary, self.word = batches.vocabulary, word
 
     def score(self, batch, written):
         earned = torch.zeros(written.sizes.shape)

@@ -1,11 +1,8 @@
 """A planner and a sentence decoder, composed, with any selector before and reader between."""
 
-from dataclasses import replace
-
 from torch import Tensor, nn
 
-from phototale.networks.baselines.readers import Reader
-from phototale.networks.baselines.selectors import Candidates, Selector
+from phototale.networks.baselines.selectors import Candidates
 from phototale.networks.blocks.photo_embedding import Centre
 from phototale.networks.decoders.base import END, Decoder
 from phototale.networks.plan import Plan, Planner, hide, within
@@ -18,8 +15,8 @@ class StoryNetwork(nn.Module):
         decoder: Decoder,
         width: int,
         flags: int,
-        selector: Selector | None = None,
-        reader: Reader | None = None,
+        selector: nn.Module | None = None,
+        reader: nn.Module | None = None,
         centre: Centre | None = None,
     ) -> None:
         super().__init__()
@@ -34,15 +31,14 @@ class StoryNetwork(nn.Module):
         `vectors` and `visible` are that album's too."""
         vectors, visible, work = self.slots(vectors, visible, lengths, *extra)
         plan = self.planner(vectors, visible, lengths)
+        context, start = plan.context, plan.start
         if self.reader is not None:
             bags = extra[0].where(visible[..., None, None], END)
-            plan = self.reader(plan, hide(vectors, visible), bags)
-        if work:
-            plan = replace(plan, work=plan.work | work)
-        if self.manner is None:
-            return plan
-        context, start = self.manner(manner).chunk(2, -1)
-        return replace(plan, context=plan.context + context, start=plan.start + start)
+            context = self.reader(context, hide(vectors, visible), bags)
+        if self.manner is not None:
+            to_context, to_start = self.manner(manner).chunk(2, -1)
+            context, start = context + to_context, start + to_start
+        return Plan(context, start, plan.work | work)
 
     def slots(
         self, vectors: Tensor, visible: Tensor, lengths: Tensor, *extra: Tensor
@@ -52,9 +48,10 @@ class StoryNetwork(nn.Module):
         if self.selector is None:
             return vectors, visible, {}
         counts, allowed = extra[0], extra[1] & visible[:, None]
-        found = self.selector(Candidates(hide(vectors, visible), visible, counts, allowed))
+        album = Candidates(hide(vectors, visible), visible, counts, allowed)
+        picked, weights = self.selector(album)
         seen = allowed.any(-1) & within(lengths, allowed.shape[1])
-        return found.vectors, seen, {"selection": found.weights, **found.work}
+        return picked, seen, {"selection": weights}
 
     def plan_by_name(self, *inputs: Tensor) -> dict[str, Tensor]:
         plan = self.plan(*inputs)

@@ -89,8 +89,8 @@ DECODERS = Family(
 SELECTORS = Family(
     2,
     {
-        "haras": "networks.baselines.selectors.haras:Haras",
-        "hpsr": "networks.baselines.selectors.hpsr:Hpsr",
+        "haras": "networks.baselines.selectors:Haras",
+        "hpsr": "networks.baselines.selectors:Hpsr",
     },
 )
 SOURCES = Family(
@@ -103,30 +103,30 @@ SOURCES = Family(
 READERS = Family(
     3,
     {
-        "attention": "networks.baselines.readers.attention:Attention",
-        "directional": "networks.baselines.readers.directional:Directional",
-        "evidence": "networks.baselines.readers.evidence:Evidence",
+        "attention": "networks.baselines.readers:Attention",
+        "directional": "networks.baselines.readers:Directional",
+        "evidence": "networks.baselines.readers:Evidence",
     },
 )
 LOSSES = Family(
     1,
     {
-        "likeness": "papers.training.losses.likeness:Likeness",
-        "ranking": "papers.training.losses.ranking:Ranking",
-        "reconstruction": "papers.training.losses.reconstruction:Reconstruction",
-        "topics": "papers.training.losses.topics:Topics",
+        "likeness": "papers.training.losses:Likeness",
+        "ranking": "papers.training.losses:Ranking",
+        "reconstruction": "papers.training.losses:Reconstruction",
+        "topics": "papers.training.losses:Topics",
     },
 )
 REWARDS = Family(
     1,
     {
-        "arel": "papers.training.rewards.arel:ArelCritic",
-        "cider": "papers.training.rewards.cider:Cider",
+        "arel": "papers.training.rewards.critics:ArelCritic",
+        "cider": "papers.training.rewards.overlap:Cider",
         "coherence": "papers.training.rewards.coherence:Coherence",
-        "expressiveness": "papers.training.rewards.expressiveness:Expressiveness",
-        "gan": "papers.training.rewards.gan:Discriminator",
-        "pairing": "papers.training.rewards.pairing:PairingCritic",
-        "relevance": "papers.training.rewards.relevance:Relevance",
-        "style": "papers.training.rewards.style:StyleCritic",
+        "expressiveness": "papers.training.rewards.overlap:Expressiveness",
+        "gan": "papers.training.rewards.critics:Discriminator",
+        "pairing": "papers.training.rewards.critics:PairingCritic",
+        "relevance": "papers.training.rewards.overlap:Relevance",
+        "style": "papers.training.rewards.critics:StyleCritic",
     },
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 ORDERS = 4
-_SIGMA = 6.0
+SIGMA = 6.0
 
 
 def ngram_statistics(
@@ -43,7 +43,7 @@ def ngram_statistics(
     bleu = np.column_stack([matches, totals, lengths[:count], nearest & 0xFFFFFFFF])
 
     gap = (lengths - 1).clip(0) - (mine - 1).clip(0)  # the field's code counts length in bigrams
-    similarity *= np.exp(-(gap**2) / (2 * _SIGMA**2))
+    similarity *= np.exp(-(gap**2) / (2 * SIGMA**2))
     cider = 10 * np.bincount(item[count:], similarity[count:], count) / ORDERS / reference_counts
     return bleu, cider
 

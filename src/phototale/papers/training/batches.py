@@ -82,10 +82,10 @@ class Batches:
         side: Side | None = None,
     ) -> None:
         self.stories = list(stories)
-        self._vocabulary, self._bridge, self._recipe = vocabulary, bridge, recipe
+        self.vocabulary, self._bridge, self.recipe = vocabulary, bridge, recipe
         photos = list(dict.fromkeys(photo for story in stories for photo in story.photos))
         self._rows = {photo: row for row, photo in enumerate(photos)}
-        self._vectors = store.read(photos)
+        self._vectors, self.features = store.read(photos), store.features.width
         self._suggested = np.full((len(photos), _SUGGESTED), END)
         self._distractors = Distractors(stories) if recipe.selector.kind else None
         self.references: dict[str, list[str]] = {}
@@ -120,21 +120,21 @@ class Batches:
 
     def size(self, index: int) -> int:
         """The words that a story is scored on."""
-        longest = self._recipe.data.longest
+        longest = self.recipe.data.longest
         return sum(min(len(s.split()), longest) + 1 for s in self.stories[index].sentences)
 
     def word_counts(self) -> np.ndarray:
         sentences = (sentence for story in self.stories for sentence in story.sentences)
         words = [
-            word for sentence in sentences for word in (*self._vocabulary.encode(sentence), END)
+            word for sentence in sentences for word in (*self.vocabulary.encode(sentence), END)
         ]
-        return np.bincount(words, minlength=len(self._vocabulary))
+        return np.bincount(words, minlength=len(self.vocabulary))
 
     def grounded(self, story: Example) -> list[float]:
         """For each sentence, from 0 to 1, how far it speaks of what its photo shows."""
         if self._bridge is None:
             return [0.0] * len(story.sentences)
-        said = [self._cue_words(self._vocabulary.encode(s)) for s in story.sentences]
+        said = [self._cue_words(self.vocabulary.encode(s)) for s in story.sentences]
         if not story.photos:
             return [0.35 * bool(words) for words in said]
         shown = self._suggested[[self._rows[photo] for photo in story.photos], :12]
@@ -147,10 +147,10 @@ class Batches:
         story is the same each time, and nothing of a sentence but its place is given away."""
         stories = [self.stories[index] for index in indices]
         shape = len(stories), max(len(story.sentences) for story in stories)
-        vectors = np.zeros((*shape, self._vectors.shape[1]), np.float32)
+        vectors = np.zeros((*shape, self.features), np.float32)
         visible = np.zeros(shape, bool)
         manner = np.zeros((*shape, len(FLAGS)), np.float32)
-        words = np.full((*shape, self._recipe.data.longest + 1), END)
+        words = np.full((*shape, self.recipe.data.longest + 1), END)
         sizes, cues = np.zeros(shape, np.int64), np.full((*shape, CUES), END)
         for row, story in enumerate(stories):
             length = len(story.sentences)
@@ -158,13 +158,13 @@ class Batches:
             shown = self._shown(story, hidden, rng)
             visible[row, :length] = shown & bool(photos)
             vectors[row, : len(photos)] = self._vectors[photos]
-            encoded = [self._vocabulary.encode(s)[: words.shape[2] - 1] for s in story.sentences]
+            encoded = [self.vocabulary.encode(s)[: words.shape[2] - 1] for s in story.sentences]
             for slot, ids in enumerate(encoded):
                 words[row, slot, : len(ids)], sizes[row, slot] = ids, len(ids) + 1
-            if not self._recipe.data.guided:
+            if not self.recipe.data.guided:
                 continue
             manner[row, :length] = manner_of(story.sentences) * _flags_kept(length, rng)
-            prompted = rng is not None and rng.random() < self._recipe.data.prompted
+            prompted = rng is not None and rng.random() < self.recipe.data.prompted
             if self._bridge is None or (rng and not prompted and rng.random() < _UNCUED):
                 continue
             for slot in np.flatnonzero(shown).tolist():
@@ -175,11 +175,11 @@ class Batches:
                     used = set(chosen) & set(self._cue_words(encoded[slot]))
                     manner[row, slot, FLAGS.index("cued")] = 1 if used else -1
                 cues[row, slot, : len(chosen)] = chosen
-        if rng and self._recipe.data.noise:
+        if rng and self.recipe.data.noise:
             vectors -= self._mean
-            spread = self._recipe.data.noise * np.sqrt((vectors**2).mean(-1, keepdims=True))
+            spread = self.recipe.data.noise * np.sqrt((vectors**2).mean(-1, keepdims=True))
             vectors += spread * rng.standard_normal(vectors.shape, np.float32)
-            vectors /= np.float32(np.hypot(1, self._recipe.data.noise))
+            vectors /= np.float32(np.hypot(1, self.recipe.data.noise))
             vectors += self._mean
         lengths = np.array([len(story.sentences) for story in stories])
         arrays = vectors, visible, lengths, manner, words[..., : sizes.max()], sizes, cues
@@ -197,7 +197,7 @@ class Batches:
     def _side(self, stories: Sequence[Example], visible: np.ndarray) -> Tensor | None:
         if self._bags is None:
             return None
-        bags = np.full((*visible.shape, self._recipe.side.items, self._recipe.side.longest), END)
+        bags = np.full((*visible.shape, self.recipe.side.items, self.recipe.side.longest), END)
         for row, slot in np.argwhere(visible):
             bags[row, slot] = self._bags[stories[row].photos[slot], stories[row].album]
         return torch.from_numpy(bags)
@@ -208,13 +208,13 @@ class Batches:
         mixes = []
         for story in batch.stories:
             generator = rng or generator_of(story)
-            others = self._distractors.draw(story, self._recipe.selector.distractors, generator)
+            others = self._distractors.draw(story, self.recipe.selector.distractors, generator)
             mixes.append(Mix.of(self.vectors(others), len(story.sentences), generator))
         arrays = albums_of(batch.vectors.numpy(), batch.visible.numpy(), mixes)
         return Candidates(*map(torch.from_numpy, arrays))
 
     def _shown(self, story: Example, hidden: int, rng: np.random.Generator | None) -> np.ndarray:
-        hiding, length = self._recipe.hiding, len(story.sentences)
+        hiding, length = self.recipe.hiding, len(story.sentences)
         shown = rng.random(length) >= hiding.share if rng else np.ones(length, bool)
         if rng or hidden:
             shown[(rng or generator_of(story)).permutation(length)[: min(hidden, length - 1)]] = (
@@ -238,7 +238,7 @@ class Batches:
 
     def _cue_words(self, sentence: list[int]) -> list[int]:
         assert self._bridge is not None
-        stems = dict.fromkeys(self._vocabulary.stems[sentence].tolist())
+        stems = dict.fromkeys(self.vocabulary.stems[sentence].tolist())
         return [word for word in stems if self._bridge.tellable[word]]
 
 

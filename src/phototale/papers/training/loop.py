@@ -18,12 +18,10 @@ from phototale.errors import DataError, OptionError
 from phototale.files import write_file
 from phototale.networks.story_network import StoryNetwork
 from phototale.papers.corpus.store import FeatureStore
-from phototale.papers.corpus.vocabulary import Vocabulary
 from phototale.papers.training.batches import Batches
 from phototale.papers.training.curves import draw_curves
 from phototale.papers.training.data import read_training_data
 from phototale.papers.training.hardware import start_accelerator
-from phototale.papers.training.material import Material
 from phototale.papers.training.objective import Objective
 from phototale.papers.training.recipe import Recipe
 from phototale.papers.training.replay import Replay, can_replay
@@ -71,9 +69,7 @@ class Trainer:
             )
         self.schedule = Schedule(run.recipe, max(1, len(batches) // self._together))
         self._sizes = np.array([batches.size(index) for index in range(len(batches))])
-        vocabulary, features = Vocabulary(run.description.words), run.description.features.width
-        objective = Objective(network, Material(run.recipe, vocabulary, features, batches))
-        self.objective = objective.to(accelerator.device)
+        self.objective = objective = Objective(network, batches).to(accelerator.device)
         self._learning = [p for p in objective.parameters() if p.requires_grad]
         planner = set(network.planner.parameters())
         critics = set(objective.parts["critics"].parameters())

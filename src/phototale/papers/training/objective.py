@@ -5,55 +5,39 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from phototale.errors import OptionError
-from phototale.networks.decoders.base import Decoder, Sentences
+from phototale.networks.decoders.base import Sentences
 from phototale.networks.decoders.drawing import draw, without_dropout
 from phototale.networks.plan import Plan
 from phototale.networks.story_network import StoryNetwork
 from phototale.papers.parts import LOSSES, REWARDS, Family
-from phototale.papers.training.batches import Batch
-from phototale.papers.training.losses import Loss
-from phototale.papers.training.material import Material
-from phototale.papers.training.recipe import Recipe, RewardSettings
-from phototale.papers.training.rewards import Critic, Reward
+from phototale.papers.training.batches import Batch, Batches
+from phototale.papers.training.recipe import RewardSettings
+from phototale.papers.training.rewards import Reward
+from phototale.papers.training.rewards.critics import Critic
 
 
-def check_objective(recipe: Recipe, decoder: type[Decoder]) -> None:
-    settings = recipe.objective
-    if (settings.losses or settings.rewards) and decoder.step is Decoder.step:
-        raise OptionError(f"a {recipe.decoder.kind} decoder takes no extra loss or reward")
-    for section, family in (("losses", LOSSES), ("rewards", REWARDS)):
-        for name, term in getattr(settings, section).items():
-            where, shared = f"objective.{section}.{name}", type(term).model_fields
-            kind = family.check(name, where, term.model_extra or {}, shared)
-            try:
-                kind.check(recipe)
-            except ValueError as error:
-                raise OptionError(f"{where}: {error}") from error
-
-
-def _built(family: Family, terms: Mapping[str, RewardSettings], material: Material) -> dict:
+def _built(family: Family, terms: Mapping[str, RewardSettings], batches: Batches) -> dict:
     """A weight of 0 leaves a term out, and so spares its time and any download."""
-    wanted = {name: term.model_extra or {} for name, term in terms.items() if term.weight}
-    return {name: family.build(name, material, **settings) for name, settings in wanted.items()}
+    wanted = {name: term.own for name, term in terms.items() if term.weight}
+    return {name: family.build(name, batches, **settings) for name, settings in wanted.items()}
 
 
 class Objective(nn.Module):
     """It holds the network, so that one wrapper serves mixed precision and many processes."""
 
-    def __init__(self, network: StoryNetwork, material: Material) -> None:
+    def __init__(self, network: StoryNetwork, batches: Batches) -> None:
         super().__init__()
-        self.network, self.settings = network, material.recipe.objective
-        self._longest = material.recipe.data.longest
-        self.losses: dict[str, Loss] = _built(LOSSES, self.settings.losses, material)
-        self.rewards: dict[str, Reward] = _built(REWARDS, self.settings.rewards, material)
+        self.network, self.settings = network, batches.recipe.objective
+        self._longest = batches.recipe.data.longest
+        self.losses: dict[str, nn.Module] = _built(LOSSES, self.settings.losses, batches)
+        self.rewards: dict[str, Reward] = _built(REWARDS, self.settings.rewards, batches)
         self.critics = {name: r for name, r in self.rewards.items() if isinstance(r, Critic)}
         self.parts = nn.ModuleDict(
             {"losses": nn.ModuleDict(self.losses), "critics": nn.ModuleDict(self.critics)}
         )
         """All that is learnt beside the network."""
         if self.rewards and self.settings.baseline == "learnt":
-            self.parts["baseline"] = nn.Linear(material.recipe.planner.width, 1)
+            self.parts["baseline"] = nn.Linear(batches.recipe.planner.width, 1)
 
     def forward(self, batch: Batch, sampling: float, since: int) -> tuple[Tensor, Tensor | None]:
         """The loss, summed as over the batch's words, and the part that is their cross-entropy.
@@ -99,7 +83,7 @@ class Objective(nn.Module):
                 figures[f"accuracy_{name}"] = ((earned["_human"] - earned[""]).sign() + 1) / 2
         return figures
 
-    def _losses(self, late: bool) -> dict[str, Loss]:
+    def _losses(self, late: bool) -> dict[str, nn.Module]:
         terms = self.settings.losses
         return {name: loss for name, loss in self.losses.items() if late or not terms[name].late}
 

@@ -26,10 +26,16 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class PlannerSettings(_Section):
-    """Any other setting goes to the planner's constructor."""
+class Part(_Section):
+    model_config = ConfigDict(extra="allow")
 
-    model_config = ConfigDict(extra="allow", frozen=True)
+    @property
+    def own(self) -> dict[str, Any]:
+        """The settings that the section does not name. They go to the part's constructor."""
+        return self.model_extra or {}
+
+
+class PlannerSettings(Part):
     kind: str = "xe-ss"
     width: Annotated[int, Field(ge=2, multiple_of=2)] = 512
     pretrained: str = ""
@@ -43,10 +49,9 @@ class PlannerSettings(_Section):
         return self.model_dump(include=names)
 
 
-class DecoderSettings(_Section):
+class DecoderSettings(Part):
     """A decoder's constructor gets those that it names, and any other setting."""
 
-    model_config = ConfigDict(extra="allow", frozen=True)
     kind: str = "gru"
     head: Count = 256
     dropout: Share = 0.5
@@ -58,23 +63,17 @@ class DecoderSettings(_Section):
     rank: Count = 16
 
 
-class SelectorSettings(_Section):
-    """Any other setting goes to the selector's constructor."""
-
-    model_config = ConfigDict(extra="allow", frozen=True)
+class SelectorSettings(Part):
     kind: str = ""
     distractors: Count = 15
     """Photos of other albums that are mixed in with a story's own."""
 
 
-class SourceSettings(_Section):
-    """Any other setting goes to the constructor."""
-
-    model_config = ConfigDict(extra="allow", frozen=True)
+class SourceSettings(Part):
     kind: str = ""
 
 
-class ReaderSettings(SourceSettings):
+class ReaderSettings(Part):
     kind: str = "attention"
 
 
@@ -87,10 +86,7 @@ class SideSettings(_Section):
     """Words in each."""
 
 
-class RewardSettings(_Section):
-    """Any other setting goes to the constructor."""
-
-    model_config = ConfigDict(extra="allow", frozen=True)
+class RewardSettings(Part):
     weight: Size = 1.0
 
 

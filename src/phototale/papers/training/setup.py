@@ -18,15 +18,11 @@ from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.splits import fingerprint, load_trained
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.corpus.vocabulary import Vocabulary
+from phototale.papers.parts import DECODERS
 from phototale.papers.planned.description import Description, SideInputs
 from phototale.papers.planned.side import Side
 from phototale.papers.training.batches import Batches
-from phototale.papers.training.build_network import (
-    assemble,
-    check_recipe,
-    decoder_class,
-    set_weights,
-)
+from phototale.papers.training.build_network import assemble, check_recipe, set_weights
 from phototale.papers.training.curation import merit, tidied
 from phototale.papers.training.data import TrainingData
 from phototale.papers.training.fit_bridge import fit_bridge
@@ -169,7 +165,7 @@ def _new(folder: Path, recipe: Recipe, data: TrainingData, store: FeatureStore) 
         vectors = store.read(list(data.captions))
         bridge = fit_bridge(data.captions, vectors, stories, vocabulary, recipe.data.centroids)
     decoder, guided = recipe.decoder, recipe.data.guided
-    kind = decoder_class(decoder)
+    kind = DECODERS.named(decoder.kind)
     base = kind.find_base(decoder.model_dump()) if hasattr(kind, "find_base") else None
     description = Description(
         recipe.name, store.features, guided, recipe.presets(), base, vocabulary.words, decoder.kind
@@ -181,7 +177,7 @@ def _new(folder: Path, recipe: Recipe, data: TrainingData, store: FeatureStore) 
 def _with_inputs(description: Description, recipe: Recipe) -> Description:
     """What telling must supply beside the slots' vectors."""
     side, source, selector = recipe.side, recipe.side.source, recipe.selector
-    inputs = SideInputs(source.kind, source.model_extra or {}, side.items, side.longest)
+    inputs = SideInputs(source.kind, source.own, side.items, side.longest)
     return replace(
         description,
         side=inputs if source.kind else None,

@@ -7,8 +7,7 @@ from torch import Tensor
 
 from phototale.errors import ModelError
 from phototale.networks.decoders.base import Sentences
-from phototale.papers.training.batches import Batch
-from phototale.papers.training.material import Material
+from phototale.papers.training.batches import Batch, Batches
 from phototale.papers.training.rewards import Reward, by_slot
 from phototale.runtime.torch_weights import transformers_folder
 
@@ -20,7 +19,7 @@ class Coherence(Reward):
 
     def __init__(
         self,
-        material: Material,
+        batches: Batches,
         model: str = "google-bert/bert-base-uncased",
         revision: str = "main",
     ) -> None:
@@ -37,7 +36,7 @@ class Coherence(Reward):
             raise ModelError(f"{model}: not a next-sentence model ({cause})") from error
         if loading["missing_keys"]:  # transformers would fill them at random
             raise ModelError(f"{model}: has no weights for {min(loading['missing_keys'])}")
-        self._vocabulary = material.vocabulary
+        self._vocabulary = batches.vocabulary
 
     @torch.no_grad()
     def score(self, batch: Batch, written: Sentences) -> Tensor:
