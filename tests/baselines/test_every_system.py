@@ -69,11 +69,11 @@ def test_it_trains_resumes_predicts_exports_and_tells(name, few, graphs, tmp_pat
     run = train(recipe, few.inputs, tmp_path / "run")
     torch.testing.assert_close(run.weights("last"), unbroken.weights("last"), rtol=0, atol=0)
 
-    def trace(module, example, inputs, *rest, real=export._graph):
+    def trace(module, real=export._graph):
         """A graph holds no weights, so recipes that differ only in their objective share it."""
-        planner = recipe.planner, recipe.selector, recipe.side
+        planner, inputs = (recipe.planner, recipe.selector, recipe.side), [*module.example(1)]
         key = repr((inputs, planner if "vectors" in inputs else recipe.decoder, module))
-        return graphs.get(key) or graphs.setdefault(key, real(module, example, inputs, *rest))
+        return graphs.get(key) or graphs.setdefault(key, real(module))
 
     monkeypatch.setattr(export, "_graph", trace)
     model = tmp_path / "model"

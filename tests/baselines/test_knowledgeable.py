@@ -59,7 +59,7 @@ def test_a_photo_gets_the_edges_at_what_it_shows_and_the_run_needs_no_wordnet(to
             assert found == [edge for edge in edges if thing in edge]
     assert seen == set(toys.THINGS)
     (tmp_path / "wordnet").rename(tmp_path / "gone")
-    assert b"A notice" in Run.open(tmp_path / "run").side.source.table["notice"].tobytes()
+    assert b"A notice" in Run.open(tmp_path / "run").side.table["notice"].tobytes()
 
 
 def test_a_words_forms_lead_to_its_commonest_sense(tmp_path):

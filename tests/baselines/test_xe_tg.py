@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ from phototale.networks.baselines.readers import Evidence
 from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.store import Features, FeatureStore
 from phototale.papers.corpus.vocabulary import Vocabulary
+from phototale.papers.planned.description import SideInputs
 from phototale.papers.planned.sources.retrieved import Retrieved
 
 LOOKS = {"a": [4, 0, 0], "b": [4, 1, 0], "c": [4, 2, 0], "d": [0, 4, 0], "e": [0, 0, 4]}
@@ -20,13 +23,14 @@ STORIES = [
 def source(tmp_path):
     store = FeatureStore.create(tmp_path / "features.db", Features("imported", "photos", 3))
     store.add((photo, np.array(look)) for photo, look in LOOKS.items())
-    source = Retrieved(Vocabulary.of((t for s in STORIES for t in s.sentences), 1), None)
-    source.table = source.gather(STORIES, store)
+    words = Vocabulary.of((t for s in STORIES for t in s.sentences), 1).words
+    source = Retrieved(SimpleNamespace(words=words, side=SideInputs("retrieved", {}, 3, 4)), None)
+    source.gather(STORIES, store)
     return source
 
 
 def retrieved(source, photo, album):
-    (bag,) = source.bags(np.array([LOOKS[photo]], "f"), np.array([False]), [album])
+    (bag,) = source.sequences(np.array([LOOKS[photo]], "f"), np.array([False]), [album])
     return [source.vocabulary.words[words[0]] for words in bag]
 
 

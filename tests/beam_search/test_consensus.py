@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phototale.papers.beam_search.beam import Drafts
-from phototale.papers.beam_search.consensus import Consensus, Phrases
+from phototale.papers.beam_search.consensus import PHRASES, Consensus, Phrases
 from phototale.papers.corpus.readers import Example, read_stories
 from phototale.papers.corpus.store import FeatureStore
 from phototale.papers.corpus.vocabulary import Vocabulary
 from phototale.papers.training.fit_phrases import fit_phrases
+from phototale.runtime.weights import write_arrays
 
 
 @pytest.fixture(scope="module")
@@ -49,5 +50,5 @@ def test_a_story_earns_each_use_of_each_phrase_once(fitted, text):
 def test_no_phrase_of_a_few_stories_is_kept(fitted, tmp_path):
     vocabulary, store, _ = fitted
     story = Example("1", "album", (min(store.photos()),), ("we saw a cake .",))
-    fit_phrases([story] * 14, store, vocabulary, None).save(tmp_path)
+    write_arrays(tmp_path / PHRASES, vars(fit_phrases([story] * 14, store, vocabulary, None)))
     assert Phrases.load(tmp_path).rows == {}

@@ -60,11 +60,13 @@ def scores_along(model, brief, told_before):
 @pytest.fixture(scope="module")
 def shipped_planner():
     """Both shipped recipes have one planner, and a graph holds no weights, so it is traced once."""
-    graphs, trace = [], export._planner_graph
+    graphs, trace = [], export._graph
 
-    def once(*arguments):
+    def once(module):
+        if not hasattr(module, "planner"):
+            return trace(module)
         if not graphs:
-            graphs.append(trace(*arguments))
+            graphs.append(trace(module))
         return graphs[0]
 
     return once
@@ -73,7 +75,7 @@ def shipped_planner():
 @pytest.mark.parametrize("name", ["xe-ss", "hlst-hierarchy", "compact", "fluent"])
 def test_onnx_agrees_with_pytorch(name, captioned_toy, shipped_planner, tmp_path, monkeypatch):
     if name in SHIPPED:
-        monkeypatch.setattr(export, "_planner_graph", shipped_planner)
+        monkeypatch.setattr(export, "_graph", shipped_planner)
     monkeypatch.setattr(sessions, "cache_folder", lambda part="": tmp_path / "cache")
     notices = []  # transformers logs what is deprecated
     monkeypatch.setattr(logging.Logger, "warning_once", lambda _, text, *a: notices.append(text))
@@ -106,7 +108,7 @@ def test_onnx_agrees_with_pytorch(name, captioned_toy, shipped_planner, tmp_path
     np.testing.assert_allclose(scores_along(exported, brief, before), reference, atol=0.02)
     quantised = load_model(tmp_path / "model", Runtime(precision="int8"))
     np.testing.assert_allclose(scores_along(quantised, brief, before), reference, atol=0.15)
-    np.testing.assert_allclose(exported.word_vectors(), original.word_vectors(), atol=0.02)
+    np.testing.assert_allclose(exported.word_vectors, original.word_vectors, atol=0.02)
     assert told(exported, captioned_toy, Search()) == told(original, captioned_toy, Search())
     if name == "compact":
         search = Search(consensus=1.0)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnxruntime
@@ -21,11 +21,15 @@ from phototale.runtime.resources import memory_errors, release_freed_memory
 if TYPE_CHECKING:
     from phototale.runtime.graph import Graph
 
-Session: TypeAlias = onnxruntime.InferenceSession
 _CPU = "CPUExecutionProvider"
 
 
-class _Session(onnxruntime.InferenceSession):
+class Session(onnxruntime.InferenceSession):
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        """Inputs and outputs are in the graph's order."""
+        names = (each.name for each in self.get_inputs())
+        return self.run(None, dict(zip(names, inputs, strict=True)))
+
     def run(self, *arguments: Any, **named: Any) -> Any:
         try:
             return super().run(*arguments, **named)
@@ -68,7 +72,7 @@ class Runtime:
     def open(
         self, path: Path, threads: int | None = None, weights: dict[str, np.ndarray] | None = None
     ) -> Session:
-        """`weights` fill in a graph that was saved without them."""
+        """`weights` fill in a graph that was saved without them. It gets float16 as float32."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or self.workers
         options.log_severity_level = 4
@@ -80,10 +84,11 @@ class Runtime:
                 if weights:
                     graph = path.read_bytes()
                     used = {name: a for name, a in weights.items() if name.encode() in graph}
-                    values = [onnxruntime.OrtValue.ortvalue_from_numpy(a) for a in used.values()]
+                    wide = [a.astype("f") if a.dtype == np.float16 else a for a in used.values()]
+                    values = [onnxruntime.OrtValue.ortvalue_from_numpy(a) for a in wide]
                     options.add_external_initializers(list(used), values)
                 # Its fallback prints the provider's error on standard output and takes the CPU.
-                session = _Session(path, options, providers=providers, enable_fallback=False)
+                session = Session(path, options, providers=providers, enable_fallback=False)
         except ModelError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base

@@ -5,18 +5,16 @@ right ones. So a photo becomes a weighted mean of clusters of captions, and thei
 it probably shows.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save
 
-from phototale.errors import ModelError
-from phototale.files import write_file
 from phototale.runtime.weights import read_arrays
 from phototale.vision.vectors import products, unit
 
+BRIDGE = "bridge.safetensors"
 # Cosines between two texts spread wider than those between a photo and a text.
 PHOTO_TEMPERATURE = 0.02
 TEXT_TEMPERATURE = 0.025
@@ -65,16 +63,9 @@ class Bridge:
     def centroids(self) -> np.ndarray:
         return self.levels * self.scales[:, None] + self.mean
 
-    def save(self, folder: Path) -> None:
-        write_file(folder / "bridge.safetensors", save(asdict(self)))
-
     @classmethod
     def load(cls, folder: Path) -> "Bridge":
-        path = folder / "bridge.safetensors"
-        try:
-            return cls(**read_arrays(path))
-        except TypeError as error:
-            raise ModelError(f"{path}: damaged, or not a bridge") from error
+        return read_arrays(folder / BRIDGE, cls)
 
     @cached_property
     def _directions(self) -> np.ndarray:

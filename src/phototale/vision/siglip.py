@@ -45,17 +45,14 @@ class Siglip:
     def photo(self, image: Image.Image) -> np.ndarray:
         """The vector of an upright RGB image. Safe to call from many threads."""
         pixels = np.asarray(image.resize((self.side, self.side), Image.Resampling.BICUBIC))
-        return unit(self._session("photo").run(None, {"pixels": pixels})[0][0])
+        return unit(self._session("photo")(pixels)[0][0])
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width). Words past the 64th token are not read."""
         session = self._session("text")
-
-        def run(text: str) -> np.ndarray:
-            return session.run(None, {"tokens": self.tokens(text)})[0][0]
-
         with ThreadPoolExecutor(self.runtime.workers) as pool:
-            return unit(np.array(list(pool.map(run, texts))).reshape(-1, self.width))
+            vectors = list(pool.map(lambda text: session(self.tokens(text))[0][0], texts))
+        return unit(np.array(vectors).reshape(-1, self.width))
 
     def tokens(self, text: str) -> np.ndarray:
         self._session("text")

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 if TYPE_CHECKING:
     from phototale.runtime.graph import Graph
-
-Weights = Callable[[str], np.ndarray]
+    from phototale.runtime.weights import Weights
 
 SIDE = 224
 TOKENS = 64

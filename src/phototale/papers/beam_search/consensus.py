@@ -5,20 +5,17 @@ chance that the phrases it completes are in one of them. It scores well and read
 """
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save
 
-from phototale.errors import ModelError
-from phototale.files import write_file
 from phototale.papers.beam_search.beam import Drafts, WordIds
 from phototale.papers.corpus.vocabulary import END
 from phototale.runtime.weights import read_arrays
 
-FILE = "phrases.safetensors"
+PHRASES = "phrases.safetensors"
 MAX_PHRASE_WORDS = 4
 _REFERENCES = 5
 _WEIGHT_BY_LENGTH = np.array([0, 4, 4, 11, 28])  # a rarer match moves BLEU more; set on validation
@@ -65,18 +62,10 @@ class Phrases:
                 found.setdefault(phrase[:-1], []).append((phrase[-1], row))
         return {beginning: np.array(pairs).T for beginning, pairs in found.items()}
 
-    def save(self, folder: Path) -> None:
-        write_file(folder / FILE, save(asdict(self)))
-
     @classmethod
     def load(cls, folder: Path) -> "Phrases | None":
         """None for a model whose recipe has no `consensus`."""
-        if not (folder / FILE).exists():
-            return None
-        try:
-            return cls(**read_arrays(folder / FILE))
-        except TypeError as error:
-            raise ModelError(f"{folder / FILE}: damaged") from error
+        return read_arrays(folder / PHRASES, cls) if (folder / PHRASES).exists() else None
 
 
 class Consensus:

@@ -14,7 +14,7 @@ def nearest_words(model: Model, sentences: list[str], idea: np.ndarray) -> dict[
     """HLST's figure 4: the cosine between the memory and each content word of the story."""
     vocabulary = model.vocabulary
     ids = [i for i in vocabulary.known(set(" ".join(sentences).split())) if vocabulary.content[i]]
-    vectors = model.word_vectors()[ids]
+    vectors = model.word_vectors[ids].astype(np.float32)
     if vectors.shape[1] != len(idea):  # a carrying decoder's embeddings have a width of their own
         return {}
     cosines = unit(vectors) @ unit(idea)

@@ -1,11 +1,13 @@
-"""`LanguageDecoder.step` as an ONNX graph, for models of the Llama family such as SmolLM2.
+"""`LanguageDecoder.read` as an ONNX graph, for models of the Llama family such as SmolLM2.
 
 It is built on the user's machine from the makers' weights, with the adapters folded in.
 """
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,20 +17,29 @@ from phototale.papers.corpus import word_table as table
 from phototale.papers.planned.description import Description
 from phototale.runtime.downloads.pretrained import Pretrained, read_tokenizer
 from phototale.runtime.llama_graph import Layers, Shape, stacked
+from phototale.runtime.sessions import Runtime
+from phototale.runtime.weights import read_arrays
 
 if TYPE_CHECKING:
     from phototale.runtime.graph import Graph
 
-INPUTS = ("words", "cued", "context", "positions", "mask", "wanted")
+_GRAPHS = 2  # raise it when the graph changes
 
 
 def llama_shape(base: Pretrained) -> Shape:
     return Shape.of(base.name, read_json(base.folder() / "config.json"))
 
 
-def build_decoder(
-    graph: Graph, description: Description, trained: Mapping[str, np.ndarray]
-) -> None:
+def prepare_decoder(folder: Path, description: Description, runtime: Runtime) -> Path:
+    """Fetch the language model and fold the adapters into it, unless that is done."""
+    trained = read_arrays(folder / "weights.safetensors")
+    # The output bias moves at every step of training, so it tells two sets of weights apart.
+    bias = hashlib.sha256(trained["decoder.bias"].astype(np.float32).tobytes()).hexdigest()
+    key = f"{_GRAPHS} {description.base} {bias}"
+    return runtime.prepared("decoder", key, lambda graph: _build(graph, description, trained))
+
+
+def _build(graph: Graph, description: Description, trained: Mapping[str, np.ndarray]) -> None:
     assert description.base is not None
     base = description.base.pretrained
     shape, weights = llama_shape(base), base.weights()

@@ -4,32 +4,25 @@ Every story and every beam shares one flat key-value cache, and a mask says whic
 new token may see. So choosing among beams moves a row of the mask and never copies the cache.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from phototale.papers.beam_search.beam import StoriesSoFar, Writer
+from phototale.papers.beam_search.beam import StoriesSoFar
 from phototale.papers.corpus.vocabulary import END
 from phototale.papers.corpus.word_table import BEGIN, COLON
-from phototale.papers.planned import language_graph
-from phototale.papers.planned.onnx_decoder import OnnxDecoder, read_weights
 from phototale.papers.planned.writers import Brief
 from phototale.runtime.llama import KeyValueCache
 
-_GRAPHS = 2  # raise it when the graph changes
 _MOST_SENTENCES = 7  # it learnt from stories of five, so a long story is read through a window
 _KEPT_SENTENCES = 3
 _GIVEN_WORDS = 40  # words read of a sentence that the user wrote
 
 
 LanguageStep = Callable[..., Sequence[np.ndarray]]
-"""Reads `n` tokens. It takes their words, a 1 for each cue, their contexts and positions, a mask
-(n, cached + n) to add to the attention's scores, the tokens whose next word is wanted, and each
-layer's keys and values. It gives log-probabilities (wanted, words), and then the new entries."""
+"""Reads `n` tokens. It takes their words, a 1 for each cue, their contexts, the tokens whose next
+word is wanted, their positions, a mask (n, cached + n) to add to the attention's scores, and each
+layer's keys and values. It gives the new entries, and then log-probabilities (wanted, words)."""
 
 
 class LanguageWriter:
@@ -91,45 +84,14 @@ class LanguageWriter:
     ) -> np.ndarray:
         cache = self._cache
         cache.length = sees.shape[1] - len(sees)
-        scores, *entries = self._step(
+        *entries, scores = self._step(
             np.asarray(words, np.int64),
             np.asarray(cued, np.float32),
             context,
+            np.asarray(wanted, np.int64),
             np.asarray(positions, np.int64),
             np.where(sees, np.float32(0), np.float32(-1e9)),
-            np.asarray(wanted, np.int64),
-            [entry[:, : cache.length] for entry in cache.entries],
+            *(entry[:, : cache.length] for entry in cache.entries),
         )
         cache.add(entries)
         return scores
-
-
-class OnnxLanguageDecoder(OnnxDecoder):
-    batch = 6  # the stories share one cache, so attention grows with the batch
-
-    def prepare(self) -> Path:
-        """Fetch the language model and fold the adapters into it, unless that is done."""
-        folder, description = self.folder, self.description
-        # The output bias moves at every step of training, so it tells two sets of weights apart.
-        bias = read_weights(folder, "decoder.bias")["decoder.bias"]
-        key = f"{_GRAPHS} {description.base} {hashlib.sha256(bias.tobytes()).hexdigest()}"
-        return self.runtime.prepared(
-            "decoder",
-            key,
-            lambda g: language_graph.build_decoder(g, description, read_weights(folder, "decoder")),
-        )
-
-    def writer(self) -> Callable[[Brief], Writer]:
-        session = self.runtime.open(self.prepare())
-        pasts = [item for item in session.get_inputs() if item.name.startswith("past")]
-        names = (*language_graph.INPUTS, *(past.name for past in pasts))
-        outputs = ["scores", *(f"new{index}" for index in range(len(pasts)))]
-
-        def step(*inputs: Any) -> Sequence[np.ndarray]:
-            return session.run(outputs, dict(zip(names, (*inputs[:-1], *inputs[-1]), strict=True)))
-
-        heads, _, size = pasts[0].shape
-        return partial(LanguageWriter, step, (len(pasts), heads, size))
-
-    def word_vectors(self) -> np.ndarray:
-        return np.load(self.prepare().with_name("words.npy")).astype(np.float32)

@@ -15,26 +15,24 @@ from phototale.papers.planned.writers import Brief
 from phototale.vision.bridge import Bridge
 
 
-def planner_inputs(description: Description) -> tuple[str, ...]:
-    """The arguments of `StoryNetwork.plan`."""
-    extra = ["bags"] * bool(description.side)
-    extra += ["counts", "allowed"] * (description.distractors is not None)
-    return "vectors", "visible", "lengths", "manner", *extra
-
-
 @dataclass(frozen=True)
 class Model:
     description: Description
     bridge: Bridge | None
     plan: Callable[..., dict[str, np.ndarray]]
-    """`planner_inputs`, to `context`, `start` and the planner's work."""
+    """The arguments of `StoryNetwork.plan`, to `context`, `start` and the planner's work."""
     writer: Callable[[Brief], Writer]
-    word_vectors: Callable[[], np.ndarray]
+    word_vectors: np.ndarray
     """(words, width): the embeddings that the planner's memory can be compared with."""
     phrases: Phrases | None
-    batch: int
-    """Stories that are best told at once."""
-    side: Side | None = None
+    side: Side | None
+    on_gpu: bool = False
+
+    @property
+    def batch(self) -> int:
+        """Stories that are best told at once. A language model's share one cache, so its
+        attention grows with the batch."""
+        return 6 if self.description.base else 1024 if self.on_gpu else 128
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

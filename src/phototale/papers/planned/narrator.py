@@ -20,8 +20,9 @@ from phototale.papers.beam_search.slot_vectors import SlotVectors
 from phototale.papers.planned.composing import Composition, composing
 from phototale.papers.planned.description import Description
 from phototale.papers.planned.ideas import ideas_of
+from phototale.papers.planned.language_graph import prepare_decoder
 from phototale.papers.planned.model import Model
-from phototale.papers.planned.onnx_model import load_model, onnx_decoder
+from phototale.papers.planned.onnx_model import load_model
 from phototale.progress import Progress
 from phototale.runtime.sessions import Runtime
 from phototale.vision.siglip import Siglip
@@ -53,7 +54,8 @@ class PlannedNarrator(Narrator):
             raise OptionError(f"the {preset} preset takes no names, place or voice")
 
     def prepare(self) -> None:
-        onnx_decoder(self._folder, self.description, self._runtime).prepare()
+        if self.description.base:
+            prepare_decoder(self._folder, self.description, self._runtime)
 
     def load(self) -> None:
         _ = self.model

@@ -26,8 +26,7 @@ class Judge:
     def vector(self, text: str) -> np.ndarray:
         if text not in self._known:
             tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
-            feed = {"tokens": tokens, "positions": np.arange(tokens.size, dtype=np.int64)}
-            mean = self._session.run(None, feed)[0][0].mean(0)
+            mean = self._session(tokens, np.arange(tokens.size, dtype=np.int64))[0][0].mean(0)
             self._known[text] = mean / np.linalg.norm(mean)
         return self._known[text]
 

@@ -2,8 +2,10 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,25 +24,19 @@ from phototale.errors import ModelError, OutputError
 from phototale.files import check_writable, write_file, writing
 from phototale.networks.decoders.carrying import CarryingDecoder
 from phototale.networks.story_network import StoryNetwork
-from phototale.papers.beam_search import consensus
+from phototale.papers.beam_search.consensus import PHRASES
 from phototale.papers.corpus.manner import CUES, FLAGS
 from phototale.papers.corpus.splits import TRAINED
-from phototale.papers.planned import side
 from phototale.papers.planned.description import Description
-from phototale.papers.planned.model import planner_inputs
-from phototale.papers.planned.onnx_decoder import (
-    OPENING,
-    OPENING_INPUTS,
-    STEP_INPUTS,
-    OnnxDecoder,
-)
-from phototale.papers.planned.onnx_model import load_planner
+from phototale.papers.planned.side import SIDE
 from phototale.papers.training.run import Run, write_weights
 from phototale.plurals import counted
 from phototale.runtime.sessions import Runtime
+from phototale.runtime.weights import read_arrays
+from phototale.vision.bridge import BRIDGE
 
 _PLANNING = "centre", "planner", "manner", "selector", "reader"
-_OPTIONAL = consensus.FILE, TRAINED, OPENING, side.FILE, "decoder.onnx", "bridge.safetensors"
+_OPTIONAL = PHRASES, TRAINED, SIDE, BRIDGE, "decoder.onnx", "opening.onnx"
 
 
 def export_run(source: Path, folder: Path, checkpoint: str = "best", force: bool = False) -> None:
@@ -51,29 +47,19 @@ def export_run(source: Path, folder: Path, checkpoint: str = "best", force: bool
         if not force:
             raise OutputError(f"{folder}: holds a model; add --force to replace it")
     network = run.network(checkpoint)
-    step = network.decoder.step_to_export()
-    graphs = {"planner.onnx": _planner_graph(network, run.description)}
-    if step:
-        example = _step_example(3, run, network)
-        traced = _Traced(step, decoder=network.decoder)
-        graphs["decoder.onnx"] = _graph(traced, example, STEP_INPUTS, ("scores", "next_state"), 1)
-    if isinstance(decoder := network.decoder, CarryingDecoder):
-        traced = _Traced(lambda *inputs: [decoder.open_sentence(*inputs)], decoder=decoder)
-        graphs[OPENING] = _graph(
-            traced, _opening_example(3, decoder), OPENING_INPUTS, ["opened"], 1
-        )
-
-    weights = {name: _halved(weight) for name, weight in network.state_dict().items()}
+    traced = _to_trace(run, network)
+    # Vectors are small, and a batch norm's variance may not fit in float16.
+    weights = {name: w.half() if w.dim() > 1 else w for name, w in network.state_dict().items()}
     share = run.logged(checkpoint).get("memory_share", run.description.memory_share)
     description = replace(run.description, memory_share=share)
     # Everything is written and tried elsewhere first, so that a failure leaves an old model whole.
     with writing(folder), TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         scratch = Path(temporary)
-        for name, graph in graphs.items():
-            write_file(scratch / name, graph)
         write_weights(scratch / "weights.safetensors", weights)
+        for name, module in traced.items():
+            write_file(scratch / name, _graph(module))
+            _check(scratch / name, module)
         replace(run, folder=scratch, description=description).save()
-        _check(scratch, run, network, step)
         names = sorted(file.name for file in scratch.iterdir())
         for name in names:
             check_writable(folder / name)
@@ -81,9 +67,9 @@ def export_run(source: Path, folder: Path, checkpoint: str = "best", force: bool
             write_file(folder / name, (scratch / name).read_bytes())
         for name in {*_OPTIONAL} - {*names}:  # the old model's would pass for this one's
             (folder / name).unlink(missing_ok=True)
-    if run.side and run.side.source.quotes:
+    if run.side and run.side.quotes:
         logging.getLogger("phototale").warning(
-            f"{folder / side.FILE}: holds sentences of the training stories; "
+            f"{folder / SIDE}: holds sentences of the training stories; "
             "share it only as you may share those"
         )
 
@@ -96,112 +82,104 @@ def _is_model(folder: Path) -> bool:
     return (folder / "planner.onnx").exists()
 
 
-@torch.no_grad()
-def _check(folder: Path, run: Run, network: StoryNetwork, step: Callable | None) -> None:
-    """Tracing fixes a size without a word, so the graphs are tried on sizes that they never saw."""
-    runtime = Runtime(threads=1)
-    plan = load_planner(folder, run.description, runtime)
-    decoder = OnnxDecoder(folder, run.description, runtime)
-    exported = decoder.step() if step else None
-    for size in (1, 7):
-        inputs = _plan_example(2, size, run.description)
-        if centre := network.centre:  # as large as real photos' vectors
-            inputs = inputs[0] * centre.scale + centre.mean, *inputs[1:]
-        expected = network.plan_by_name(*inputs)
-        if not all(_agrees(plan, name, inputs, expected[name]) for name in ("context", "start")):
-            raise ModelError(
-                f"the planner's graph is wrong for {counted(size, 'photo')}; "
-                "does it loop in Python?"
-            )
-        inputs = _step_example(size, run, network)
-        right = not (step and exported) or _agrees(exported, 0, inputs, step(*inputs)[0])
-        if isinstance(network.decoder, CarryingDecoder):
-            inputs = _opening_example(size, network.decoder)
-            right &= _agrees(
-                decoder.opening()[0], 0, inputs, network.decoder.open_sentence(*inputs)
-            )
-        if not right:
-            raise ModelError(
-                f"the decoder's graph is wrong for {size} rows; does it loop in Python?"
-            )
-
-
-def _agrees(graph: Callable, output: object, inputs: Sequence[Tensor], expected: Tensor) -> bool:
-    try:
-        found = graph(*(x.numpy() for x in inputs))[output]
-        limit = 0.02 * expected[expected.isfinite()].abs().max().item() + 1e-4
-        return np.allclose(found, expected.numpy(), rtol=0, atol=limit)
-    except Exception:  # ONNX Runtime's errors share no base
-        return False
-
-
-def _plan_example(stories: int, slots: int, description: Description) -> tuple[Tensor, ...]:
-    generator, selects = torch.Generator().manual_seed(0), description.distractors is not None
-    photos = 2 * slots - 1 if selects else slots
-    vectors = torch.randn(stories, photos, description.features.width, generator=generator)
-    visible, lengths = torch.ones(stories, photos, dtype=torch.bool), torch.full((stories,), slots)
-    inputs = [vectors, visible, lengths, torch.zeros(stories, slots, len(FLAGS))]
-    if bags := description.side:
-        inputs.append(
-            torch.randint(3, (stories, slots, bags.items, bags.longest), generator=generator)
-        )
-    if selects:
-        inputs += [torch.full((stories,), photos), visible[:, None].repeat(1, slots, 1)]
-    return tuple(inputs)
-
-
-def _step_example(rows: int, run: Run, network: StoryNetwork) -> tuple[Tensor, ...]:
-    width, decoder = run.recipe.planner.width, network.decoder
-    size = decoder.state_size if isinstance(decoder, CarryingDecoder) else width
-    words, cues = torch.arange(rows) % 3, torch.zeros(rows, CUES, dtype=torch.int64)
-    return words, *_noise(rows, size, width), cues
-
-
-def _opening_example(rows: int, decoder: CarryingDecoder) -> tuple[Tensor, ...]:
-    return *_noise(rows, decoder.state_size, decoder.width, decoder.width), torch.arange(rows) == 1
-
-
-def _noise(rows: int, *widths: int) -> list[Tensor]:
-    generator = torch.Generator().manual_seed(0)
-    return [torch.randn(rows, width, generator=generator).tanh() for width in widths]
-
-
-def _halved(weight: Tensor) -> Tensor:
-    """Matrices go to float16. Vectors are small, and a batch norm's variance may not fit."""
-    return weight.half() if weight.dim() > 1 else weight
-
-
 class _Traced(nn.Module):
-    """A function, with only the modules that it uses, under their names in the network."""
+    """A function, with only the modules that it uses, under their names in the network.
 
-    def __init__(self, function: Callable[..., Any], **parts: nn.Module | None) -> None:
+    `example` gives its inputs by name for some number of slots or rows. The first `axes` axes of
+    each may have any size, and so may every axis of a mask.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., dict[str, Tensor]],
+        example: Callable[[int], dict[str, Tensor]],
+        axes: int,
+        **parts: nn.Module | None,
+    ) -> None:
         super().__init__()
-        self.function = function
+        self.function, self.example, self.axes = function, example, axes
         for name, part in parts.items():
             self.add_module(name, part)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        found = self.function(*inputs)
-        return tuple(found.values() if isinstance(found, dict) else found)
+        return tuple(self.function(*inputs).values())
 
 
-def _planner_graph(network: StoryNetwork, description: Description) -> bytes:
-    example = _plan_example(3, 5, description)
+def _to_trace(run: Run, network: StoryNetwork) -> dict[str, _Traced]:
+    """By file."""
+    decoder, width = network.decoder, run.recipe.planner.width
+    size = decoder.state_size if isinstance(decoder, CarryingDecoder) else width
     parts = {name: getattr(network, name) for name in _PLANNING}
-    outputs = list(network.plan_by_name(*example))
-    traced = _Traced(network.plan_by_name, **parts)
-    return _graph(traced, example, planner_inputs(description), outputs, 2)
+    example = partial(_plan_example, run.description, network)
+    traced = {"planner.onnx": _Traced(network.plan_by_name, example, 2, **parts)}
+
+    def step_example(rows: int) -> dict[str, Tensor]:
+        words, cues = torch.arange(rows) % 3, torch.zeros(rows, CUES, dtype=torch.int64)
+        return {"words": words, **_noise(rows, state=size, context=width), "cues": cues}
+
+    def opening_example(rows: int) -> dict[str, Tensor]:
+        noise = _noise(rows, state=size, start=width, context=width)
+        return noise | {"first": torch.arange(rows) == 1}
+
+    if step := decoder.step_to_export():
+        named = lambda *x: dict(zip(("scores", "next_state"), step(*x), strict=True))  # noqa: E731
+        traced["decoder.onnx"] = _Traced(named, step_example, 1, decoder=decoder)
+    if isinstance(decoder, CarryingDecoder):
+        opened = lambda *x: {"opened": decoder.open_sentence(*x)}  # noqa: E731
+        traced["opening.onnx"] = _Traced(opened, opening_example, 1, decoder=decoder)
+    return traced
 
 
-def _graph(
-    module: _Traced,
-    example: tuple[Tensor, ...],
-    inputs: Sequence[str],
-    outputs: Sequence[str],
-    axes: int,
-) -> bytes:
-    """The first `axes` axes of each input may have any size, and so may every axis of a mask."""
-    free = (x.dim() if x.dtype == torch.bool else min(axes, x.dim()) for x in example)
+def _plan_example(description: Description, network: StoryNetwork, slots: int) -> dict[str, Tensor]:
+    generator, selects = torch.Generator().manual_seed(0), description.distractors is not None
+    stories, photos = (slots + 1) // 2, 2 * slots - 1 if selects else slots
+    vectors = torch.randn(stories, photos, description.features.width, generator=generator)
+    if centre := network.centre:  # as large as real photos' vectors
+        vectors = vectors * centre.scale + centre.mean
+    visible, lengths = torch.ones(stories, photos, dtype=torch.bool), torch.full((stories,), slots)
+    inputs = {"vectors": vectors, "visible": visible, "lengths": lengths}
+    inputs["manner"] = torch.zeros(stories, slots, len(FLAGS))
+    if bags := description.side:
+        shape = stories, slots, bags.items, bags.longest
+        inputs["bags"] = torch.randint(3, shape, generator=generator)
+    if selects:
+        inputs["counts"] = torch.full((stories,), photos)
+        inputs["allowed"] = visible[:, None].repeat(1, slots, 1)
+    return inputs
+
+
+def _noise(rows: int, **widths: int) -> dict[str, Tensor]:
+    generator = torch.Generator().manual_seed(0)
+    return {name: torch.randn(rows, n, generator=generator).tanh() for name, n in widths.items()}
+
+
+@torch.no_grad()
+def _check(path: Path, module: _Traced) -> None:
+    """Tracing fixes a size without a word, so a graph is tried on sizes that it never saw."""
+    weights = read_arrays(path.with_name("weights.safetensors"))
+    graph = Runtime(threads=1).open(path, weights=weights)
+    for size in (1, 7):
+        inputs, right = module.example(size).values(), False
+        expected = module(*inputs)[:2]  # the rest is a planner's work, which no story depends on
+        with suppress(Exception):  # ONNX Runtime's errors share no base
+            right = all(map(_agrees, graph(*(x.numpy() for x in inputs)), expected))
+        if not right:
+            raise ModelError(
+                f"the {path.stem}'s graph is wrong for {counted(size, 'photo')}; "
+                "does it loop in Python?"
+            )
+
+
+def _agrees(found: np.ndarray, expected: Tensor) -> bool:
+    limit = 0.02 * expected[expected.isfinite()].abs().max().item() + 1e-4
+    return np.allclose(found, expected.numpy(), rtol=0, atol=limit)
+
+
+def _graph(module: _Traced) -> bytes:
+    named = module.example(5)
+    example = tuple(named.values())
+    outputs = list(module.function(*example))
+    free = (x.dim() if x.dtype == torch.bool else min(module.axes, x.dim()) for x in example)
     sizes = tuple(dict.fromkeys(range(count), torch.export.Dim.DYNAMIC) for count in free)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
@@ -216,7 +194,7 @@ def _graph(
             program = torch.onnx.export(
                 module.eval(),
                 example,
-                input_names=inputs,
+                input_names=list(named),
                 output_names=outputs,
                 dynamic_shapes=(sizes,),
                 dynamo=True,
@@ -248,14 +226,8 @@ def _stride(tensor: Any, dim: int) -> Any:
 
 def _forget_origins(graph: onnx.GraphProto) -> None:
     """The exporter notes a stack trace, with this machine's paths, on every node."""
-    for item in (
-        graph,
-        *graph.node,
-        *graph.value_info,
-        *graph.input,
-        *graph.output,
-        *graph.initializer,
-    ):
+    values = *graph.value_info, *graph.input, *graph.output, *graph.initializer
+    for item in (graph, *graph.node, *values):
         item.ClearField("metadata_props")
         item.ClearField("doc_string")
     for node in graph.node:

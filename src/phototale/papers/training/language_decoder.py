@@ -16,18 +16,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from phototale.networks.decoders.base import Decoder, Sentences
 from phototale.networks.plan import Plan
 from phototale.papers.beam_search.beam import Writer
+from phototale.papers.corpus import word_table as table
 from phototale.papers.corpus.vocabulary import END
-from phototale.papers.corpus.word_table import (
-    BEGIN,
-    BIAS_GAIN,
-    COLON,
-    CORRECTION_GAIN,
-    INPUT_GAIN,
-    OUTPUT_GAIN,
-    corrected,
-    pieces,
-    word_table,
-)
 from phototale.papers.planned.description import Base
 from phototale.papers.planned.language_graph import llama_shape
 from phototale.papers.planned.language_writer import LanguageWriter
@@ -44,16 +34,19 @@ class LanguageDecoder(Decoder):
 
     def __init__(self, words: Sequence[str], width: int, base: Base, rank: int) -> None:
         super().__init__()
-        self.base, begin = base, base.begin
+        self.base = base
         folder = transformers_folder(base.name, base.revision)
         model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
         tokenizer = AutoTokenizer.from_pretrained(folder)
-        tokens = pieces(words, lambda s: tokenizer.encode(s, add_special_tokens=False), begin)
+        encode = partial(tokenizer.encode, add_special_tokens=False)
+        tokens = table.pieces(words, encode, base.begin)
         layers = {"inputs": model.get_input_embeddings(), "outputs": model.get_output_embeddings()}
         for name, layer in layers.items():
-            table = torch.from_numpy(word_table(tokens, layer.weight.detach().numpy()))
-            self.register_buffer(name, table, persistent=False)
-        self.register_buffer("movable", torch.tensor(corrected(words, tokens)), persistent=False)
+            rows = torch.from_numpy(table.word_table(tokens, layer.weight.detach().numpy()))
+            self.register_buffer(name, rows, persistent=False)
+        self.register_buffer(
+            "movable", torch.tensor(table.corrected(words, tokens)), persistent=False
+        )
         self.body = model.base_model
         adapt(self.body, rank)
         self.body.register_state_dict_post_hook(_keep_adapters)
@@ -100,10 +93,10 @@ class LanguageDecoder(Decoder):
         words: Tensor,
         cued: Tensor,
         context: Tensor,
+        wanted: Tensor,
         positions: Tensor,
         mask: Tensor,
-        wanted: Tensor,
-        past: Sequence[Tensor],
+        *past: Tensor,
     ) -> list[Tensor]:
         """Read more tokens. See `LanguageStep` in `papers/planned/language_writer.py`."""
         cache = DynamicCache()
@@ -117,7 +110,7 @@ class LanguageDecoder(Decoder):
         ).last_hidden_state[0]
         kept = [part for layer in cache.layers for part in (layer.keys, layer.values)]
         new = [part[0, :, -len(words) :] for part in kept]
-        return [self._logits(states[wanted], context[wanted]).log_softmax(-1), *new]
+        return [*new, self._logits(states[wanted], context[wanted]).log_softmax(-1)]
 
     @torch.no_grad()
     def writer(self, on_arrays: Callable[[Callable], Callable]) -> Callable[[Brief], Writer]:
@@ -130,28 +123,31 @@ class LanguageDecoder(Decoder):
         llama_shape(self.base.pretrained)  # refuses a model whose graph telling cannot build
 
     def word_vectors(self) -> Tensor:
-        return self._moved(self.outputs)[:COLON] @ self.to_output
+        return self._moved(self.outputs)[: table.COLON] @ self.to_output
 
     def _embed(self, words: Tensor, cued: Tensor, context: Tensor) -> Tensor:
         x = self._moved(self.inputs)[words] + cued[..., None] * self.cue_mark
-        return x + INPUT_GAIN * linear(context, self.to_input)
+        return x + table.INPUT_GAIN * linear(context, self.to_input)
 
     def _logits(self, states: Tensor, context: Tensor) -> Tensor:
-        states = states + OUTPUT_GAIN * linear(context, self.to_output)
-        return linear(states, self._moved(self.outputs)[:COLON], BIAS_GAIN * self.bias)
+        states = states + table.OUTPUT_GAIN * linear(context, self.to_output)
+        return linear(states, self._moved(self.outputs)[: table.COLON], table.BIAS_GAIN * self.bias)
 
-    def _moved(self, table: Tensor) -> Tensor:
-        return table.index_add(0, self.movable, CORRECTION_GAIN * self.corrections)
+    def _moved(self, rows: Tensor) -> Tensor:
+        return rows.index_add(0, self.movable, table.CORRECTION_GAIN * self.corrections)
 
     def _lay_out(self, sentences: Sentences) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Each token's word and slot, whether it is a cue, and whether it is to be predicted."""
         stories = []
         for story in zip(*(t.tolist() for t in vars(sentences).values()), strict=True):
-            tokens = [(BEGIN, 0, 0, 0)]
+            tokens = [(table.BEGIN, 0, 0, 0)]
             for slot, (words, size, cues) in enumerate(zip(*story, strict=True)):
                 if size:
                     tokens += [(cue, slot, 1, 0) for cue in cues if cue != END]
-                    tokens += [(COLON, slot, 0, 0), *((word, slot, 0, 1) for word in words[:size])]
+                    tokens += [
+                        (table.COLON, slot, 0, 0),
+                        *((word, slot, 0, 1) for word in words[:size]),
+                    ]
             stories.append(torch.tensor(tokens))
         laid = nn.utils.rnn.pad_sequence(stories, batch_first=True).to(sentences.words.device)
         return laid[..., 0], laid[..., 1], laid[..., 2].float(), laid[..., 3].bool()

@@ -12,15 +12,16 @@ from torch.optim import Optimizer
 from phototale.errors import DataError
 from phototale.files import check_format, read_text, write_file
 from phototale.networks.story_network import StoryNetwork
-from phototale.papers.beam_search.consensus import Phrases
+from phototale.papers.beam_search.consensus import PHRASES, Phrases
 from phototale.papers.corpus.splits import load_trained, save_trained
 from phototale.papers.planned.description import Description
-from phototale.papers.planned.side import Side
+from phototale.papers.planned.side import SIDE, Side
 from phototale.papers.training.build_network import assemble, set_weights
 from phototale.papers.training.objective import Objective
 from phototale.papers.training.recipe import Recipe, load_recipe
 from phototale.papers.training.schedule import Position
-from phototale.vision.bridge import Bridge
+from phototale.runtime.weights import write_arrays
+from phototale.vision.bridge import BRIDGE, Bridge
 
 FORMAT = 1
 BEFORE = "before"
@@ -52,11 +53,11 @@ class Run:
     def save(self) -> None:
         write_file(self.folder / "recipe.toml", self.recipe.to_toml())
         if self.bridge:
-            self.bridge.save(self.folder)
+            write_arrays(self.folder / BRIDGE, asdict(self.bridge))
         if self.phrases:
-            self.phrases.save(self.folder)
+            write_arrays(self.folder / PHRASES, asdict(self.phrases))
         if self.side:
-            self.side.save(self.folder)
+            write_arrays(self.folder / SIDE, self.side.table)
         if self.trained is not None:
             save_trained(self.folder, self.trained)
         self.description.save(self.folder)  # last: with it, the folder is a run

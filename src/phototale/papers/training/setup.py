@@ -87,9 +87,8 @@ def open_run(
     if not run.phrases and any(search.consensus for search in recipe.presets().values()):
         vocabulary = Vocabulary(run.description.words)
         run = replace(run, phrases=fit_phrases(data.train, store, vocabulary, run.bridge))
-    side = Side(run.description, run.bridge) if run.description.side else None
-    if side:
-        side.source.table = side.source.gather(as_trained(data.train, recipe), store)
+    if side := Side.of(run.description, run.bridge):
+        side.gather(as_trained(data.train, recipe), store)
     inherited = load_trained(model_folder(donor)) if donor else None
     own = frozenset(fingerprint(story.photos) for story in data.train if story.photos)
     run = replace(run, trained=own.union(inherited or ()), side=side)

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from phototale.errors import ModelError
 from phototale.runtime.cache import cache_folder, repair_hint
 from phototale.runtime.downloads import hub
 from phototale.runtime.resources import require_resources
-from phototale.runtime.weights import INDEX, Weights
+from phototale.runtime.weights import INDEX, Weights, read_tensor
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -101,7 +102,7 @@ class Pretrained:
 
     def weights(self) -> Weights:
         """A reader of single tensors, from one file or from the shards that an index lists."""
-        return Weights(self.name, self.folder(), sharded=INDEX in self.files)
+        return partial(read_tensor, self.name, self.folder(), INDEX in self.files)
 
     @property
     def _title(self) -> str:

@@ -8,30 +8,29 @@ import numpy as np
 
 from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.store import FeatureStore
-from phototale.papers.corpus.vocabulary import END, Vocabulary
-from phototale.papers.planned.sources import Source, Table
-from phototale.papers.planned.sources.photo_cues import PhotoCues, highest
+from phototale.papers.corpus.vocabulary import END
+from phototale.papers.planned.description import Description
+from phototale.papers.planned.side import CHUNK, Side, highest
 from phototale.vision.bridge import Bridge
 from phototale.vision.vectors import products, unit
 
 _KEPT_WORDS = 30  # words kept of a sentence
-_CHUNK = 512  # photos at a time, since each has a chance for every word
 
 
-class Retrieved(Source):
+class Retrieved(Side):
     """A `shortlist` by cosine, ranked by shared cue words. A photo brings its first sentence."""
 
     quotes = True
 
     def __init__(
-        self, vocabulary: Vocabulary, bridge: Bridge | None, shortlist: int = 32, cues: int = 8
+        self, description: Description, bridge: Bridge | None, shortlist: int = 32, cues: int = 8
     ) -> None:
-        super().__init__(vocabulary, bridge)
+        super().__init__(description, bridge, cues)
         if shortlist < 1:
             raise ValueError("`shortlist` must be 1 or more")
-        self.shortlist, self.cues = shortlist, PhotoCues(vocabulary, bridge, cues)
+        self.shortlist = shortlist
 
-    def gather(self, stories: Sequence[Example], store: FeatureStore) -> Table:
+    def gather(self, stories: Sequence[Example], store: FeatureStore) -> None:
         told: dict[str, str] = {}
         for story in stories:
             for photo, sentence in zip(story.photos, story.sentences, strict=False):
@@ -41,33 +40,34 @@ class Retrieved(Source):
             words = self.vocabulary.encode(sentence)[:_KEPT_WORDS]
             row[: len(words)] = words
 
-        table, from_text = self.cues.gather(stories, store), store.features.source == "captions"
+        super().gather(stories, store)
+        from_text = store.features.source == "captions"
         photos, levels, cues = list(told), [], []
-        for start in range(0, len(photos), _CHUNK):
-            vectors = store.read(photos[start : start + _CHUNK]).astype(np.float32)
-            directions = self.cues.directions(table, vectors, from_text)
+        for start in range(0, len(photos), CHUNK):
+            vectors = store.read(photos[start : start + CHUNK]).astype(np.float32)
+            directions = self.directions(vectors, from_text)
             scales = np.abs(directions).max(1, keepdims=True).clip(1e-9) / 127
             levels.append(np.rint(directions / scales).astype(np.int8))
-            cues.append(self.cues.words(table, vectors, from_text))
+            cues.append(self.cue_words(vectors, from_text))
         rows = {photo: row for row, photo in enumerate(photos)}
         held = {(_number(s.album), rows[photo]) for s in stories for photo in s.photos}
-        return table | {
+        self.table |= {
             "levels": np.vstack(levels),
             "cues": np.vstack(cues).astype(np.int32),
             "sentences": sentences,
             "albums": np.array(sorted(held), np.int64),  # pairs: two albums may share a photo
         }
 
-    def bags(
+    def sequences(
         self, vectors: np.ndarray, from_text: np.ndarray, albums: Sequence[str | None]
     ) -> list[list[list[int]]]:
         table = self.table
-        cosines = products(self.cues.directions(table, vectors, from_text), self._directions)
+        cosines = products(self.directions(vectors, from_text), self._directions)
         numbers, rows = table["albums"].T
         for row, album in zip(cosines, albums, strict=True):
             if album is not None:
                 row[rows[numbers == _number(album)]] = -np.inf
-        cues, bags = self.cues.words(table, vectors, from_text), []
+        cues, bags = self.cue_words(vectors, from_text), []
         for row, near, own in zip(cosines, highest(cosines, self.shortlist), cues, strict=True):
             near = near[row[near] > -np.inf]
             overlap = (table["cues"][near][..., None] == own[own != END]).sum((1, 2))

@@ -10,10 +10,9 @@ import numpy as np
 from phototale.errors import DataError
 from phototale.papers.corpus.readers import Example
 from phototale.papers.corpus.store import FeatureStore
-from phototale.papers.corpus.vocabulary import Vocabulary
 from phototale.papers.corpus.wordnet import Sense, WordNet
-from phototale.papers.planned.sources import Source, Table
-from phototale.papers.planned.sources.photo_cues import PhotoCues
+from phototale.papers.planned.description import Description
+from phototale.papers.planned.side import Side
 from phototale.vision.bridge import Bridge
 
 _RELATIONS = "@", "#p", "*"  # is a kind of, is part of, entails
@@ -22,20 +21,20 @@ _STEPS = 3  # no story says "canine", so an edge may pass over senses that have 
 Edge = tuple[int, ...]
 
 
-class WordNetEdges(Source):
+class WordNetEdges(Side):
     """Edges of [head, relation, tail] that leave or reach one of a photo's cue words."""
 
     marks = len(_RELATIONS)
 
     def __init__(
-        self, vocabulary: Vocabulary, bridge: Bridge | None, folder: str = "", cues: int = 4
+        self, description: Description, bridge: Bridge | None, folder: str = "", cues: int = 4
     ) -> None:
-        super().__init__(vocabulary, bridge)
+        super().__init__(description, bridge, cues)
         if not (folder and isinstance(folder, str)):
             raise ValueError("side.source.folder must name WordNet's folder")
-        self.folder, self.cues = folder, PhotoCues(vocabulary, bridge, cues)
+        self.folder = folder
 
-    def gather(self, stories: Sequence[Example], store: FeatureStore) -> Table:
+    def gather(self, stories: Sequence[Example], store: FeatureStore) -> None:
         folder = Path(self.folder).expanduser()
         if not (folder / "data.noun").is_file():
             raise DataError(
@@ -46,15 +45,15 @@ class WordNetEdges(Source):
         if not (edges := self._edges(wordnet)):
             raise DataError(f"{folder}: links no two words of these stories")
         notice = np.array(list(wordnet.notice.encode()), np.uint8)
-        table: Table = {"edges": np.array(sorted(edges), np.int32), "notice": notice}
-        return self.cues.gather(stories, store) | table
+        super().gather(stories, store)
+        self.table |= {"edges": np.array(sorted(edges), np.int32), "notice": notice}
 
-    def bags(
+    def sequences(
         self, vectors: np.ndarray, from_text: np.ndarray, albums: Sequence[str | None]
     ) -> list[list[Edge]]:
         """Each cue word and each direction takes its turn, so that none fills the bag."""
         bags = []
-        for cues in self.cues.words(self.table, vectors, from_text).tolist():
+        for cues in self.cue_words(vectors, from_text).tolist():
             turns = zip_longest(*(self._at.get((cue, end), []) for cue in cues for end in (0, 2)))
             bags.append([edge for edge in dict.fromkeys(chain.from_iterable(turns)) if edge])
         return bags
