@@ -7,7 +7,7 @@ import toys
 from PIL import Image
 
 from phototale.errors import DataError, ModelError
-from phototale.papers.corpus.store import FeatureStore
+from phototale.papers.corpus.store import Features, FeatureStore
 from phototale.papers.training.embed import embed_corpus
 from phototale.papers.training.export import export_run
 from phototale.papers.training.loop import train
@@ -84,3 +84,11 @@ def test_arels_features_are_imported_and_a_stopped_import_resumes(vist, tmp_path
     run = train(toys.recipe("xe-ss", "training.epochs=1"), Inputs([vist], store), tmp_path / "run")
     with pytest.raises(ModelError, match="imported features"):
         tell(tmp_path, model=run.folder)
+
+
+def test_an_sis_files_sentences_are_never_taken_for_captions(vist, tmp_path):
+    store = FeatureStore.create(tmp_path / "captions.db", Features("some/encoder", "captions", 4))
+    store.add((str(photo), np.arange(4.0) ** photo) for photo in range(6))
+    inputs = Inputs([vist / "sis" / "train.story-in-sequence.json"], store.path)
+    with pytest.raises(DataError, match="the data has no captions"):
+        train(toys.recipe("xe-ss"), inputs, tmp_path / "run")

@@ -53,14 +53,12 @@ def read_stories(path: Path, split: str = "train") -> list[Example]:
 
 
 def read_captions(path: Path, split: str = "train") -> dict[str, tuple[str, ...]]:
-    """Captions by photo, from a JSON Lines file, a DII file, or one split of a VIST folder."""
+    """Captions by photo, of whatever `read_stories` reads. An SIS file has none."""
     if path.is_dir():
         file = _official(path, "dii", f"{split}.description-in-isolation.json")
         return read_dii(file) if file.exists() else {}
-    if not is_json_lines(path):
-        return read_dii(path)
     found: dict[str, tuple[str, ...]] = {}
-    for photo, captions in captioned_photos(read_own(path)):
+    for photo, captions in captioned_photos(read_stories(path)):
         found.setdefault(photo, captions)
     return found
 

@@ -44,9 +44,8 @@ class LanguageDecoder(Decoder):
         for name, layer in layers.items():
             rows = torch.from_numpy(table.word_table(tokens, layer.weight.detach().numpy()))
             self.register_buffer(name, rows, persistent=False)
-        self.register_buffer(
-            "movable", torch.tensor(table.corrected(words, tokens)), persistent=False
-        )
+        movable = torch.tensor(table.corrected(words, tokens))
+        self.register_buffer("movable", movable, persistent=False)
         self.body = model.base_model
         adapt(self.body, rank)
         self.body.register_state_dict_post_hook(_keep_adapters)
