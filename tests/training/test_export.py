@@ -2,6 +2,7 @@ import logging
 
 import numpy as np
 import pytest
+import torch
 import toys
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
@@ -122,6 +123,18 @@ def test_onnx_agrees_with_pytorch(name, captioned_toy, shipped_planner, tmp_path
     assert b"site-packages" not in (tmp_path / "model" / "planner.onnx").read_bytes()
     with pytest.raises(OutputError, match="--force"):
         export_run(run.folder, tmp_path / "model")
+
+
+def test_a_graph_that_is_right_only_at_the_traced_size_is_refused(tmp_path):
+    def example(rows):
+        return {"x": torch.ones(rows, 2)}
+
+    fixed = export._Traced(lambda x: {"y": 5 * x}, example, 1)
+    (path := tmp_path / "planner.onnx").write_bytes(export._graph(fixed))
+    export.write_weights(tmp_path / "weights.safetensors", {})
+    export._check(path, fixed)
+    with pytest.raises(ModelError, match="the planner's graph is wrong for 1 photo;"):
+        export._check(path, export._Traced(lambda x: {"y": len(x) * x}, example, 1))
 
 
 def test_any_causal_language_model_trains_and_predicts(captioned_toy, tmp_path):

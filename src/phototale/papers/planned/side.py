@@ -46,7 +46,7 @@ class Side:
     def of(description: Description, bridge: Bridge | None) -> "Side | None":
         """The description's source, if it names one, with an empty table."""
         side = description.side
-        return side and SOURCES.build(side.source, description, bridge, **side.settings)
+        return SOURCES.build(side.source, description, bridge, **side.settings) if side else None
 
     @staticmethod
     def load(folder: Path, description: Description, bridge: Bridge | None) -> "Side | None":
