@@ -9,7 +9,6 @@ from pypdf import PdfReader
 from phototale import DownloadError, ModelError, Moment, Story
 from phototale.cli.each import album_jobs, tell_each
 from phototale.cli.outputs import Outputs
-from phototale.render.printing import Printing
 from phototale.telling import pipeline
 
 
@@ -31,12 +30,7 @@ def each(pattern, fail=lambda name: None, force=False, variants=1):
         fail(asked[-1])
         return [Story((Moment(None, "Hi."),))] * variants
 
-    tell_each(
-        album_jobs(["library"], False),
-        [Outputs(Path(pattern), Printing(), False, variants)],
-        force,
-        tell,
-    )
+    tell_each(album_jobs(["library"], False), Outputs([Path(pattern)], force), variants, tell)
     return asked
 
 
@@ -136,8 +130,8 @@ def test_a_mistake_gets_one_line_before_any_work(library, command, line, cause):
 
 def test_a_missing_output_is_made_from_the_saved_story(library):
     Story((Moment(None, "Edited."),)).save("c.json")
-    outputs = [Outputs(Path(f"{{album}}.{kind}"), Printing(), False) for kind in ("json", "txt")]
-    tell_each({"c": album_jobs(["library"], False)["c"]}, outputs, False, tell=None)
+    outputs = Outputs([Path("{album}.txt"), Path("{album}.json")])
+    tell_each({"c": album_jobs(["library"], False)["c"]}, outputs, 1, tell=None)
     assert Path("c.txt").read_text() == "Edited.\n"
 
 
@@ -153,13 +147,13 @@ def test_years_and_folders_of_folders_give_way_to_their_albums(library):
 
 
 def test_force_keeps_an_edited_story_and_makes_its_other_files_from_it(library):
-    outputs = [Outputs(Path(f"{{album}}.{kind}"), Printing(), False) for kind in ("json", "txt")]
+    outputs = Outputs([Path("{album}.txt"), Path("{album}.json")], force=True)
     mine = Story((Moment(None, "Hi."),)).edit(1, "Mine.")
     mine.save("c.json")
     replace(mine, options={"say": [[1, "Mine."]]}).save("b.2024.json")
     Path("a {0}.json").write_text("no story")
     tell_each(
-        album_jobs(["library"], False), outputs, True, lambda _: [Story((Moment(None, "New."),))]
+        album_jobs(["library"], False), outputs, 1, lambda _: [Story((Moment(None, "New."),))]
     )
     texts = [Path(f"{name}.txt").read_text().split()[-1] for name in ("a {0}", "b.2024", "c")]
     assert texts == ["New.", "New.", "Mine."] and Story.load("c.json") == mine

@@ -155,7 +155,7 @@ def files():
 @pytest.fixture
 def trial(command, tmp_path, monkeypatch):
     """Runs the lines that `command_line` draws, and counts what came of them."""
-    monkeypatch.setattr("phototale.cli.tell.chosen_model", lambda *_, **__: Namer())
+    monkeypatch.setattr("phototale.telling.pipeline.open_narrator", lambda *_, **__: Namer())
     monkeypatch.setattr("phototale.telling.pipeline.encoder_named", lambda *_: Thumbnails())
 
     def run(command_line, seeds, steps=10):

@@ -61,7 +61,7 @@ def namer(monkeypatch):
     Path("album").mkdir()
     for number, colour in enumerate(["red", "blue", "lime"]):
         Image.new("RGB", (40, 30), colour).save(f"album/{number}-{colour}.jpg")
-    monkeypatch.setattr("phototale.cli.tell.chosen_model", lambda *_: narrator)
+    monkeypatch.setattr("phototale.telling.pipeline.open_narrator", lambda *_: narrator)
     monkeypatch.setattr("phototale.telling.pipeline.encoder_named", lambda *_: Thumbnails())
     return (narrator := Namer())
 

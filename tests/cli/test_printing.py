@@ -3,7 +3,9 @@
 import io
 import json
 import os
+import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from outside_narrator import Namer
@@ -80,3 +82,34 @@ def test_a_full_standard_output_is_an_error_that_loses_no_file(
     with open("/dev/full", "w") as full:  # noqa: PTH123
         assert run(monkeypatch, "tell", *photos, "-o", tmp_path / "a.txt", stdout=full) == 1
     assert (tmp_path / "a.txt").exists() and "error: standard output" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="no pseudo-terminals here")
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_sentence_is_printed_whole_while_a_bar_is_shown(piped):
+    sentence = "We [b]walked[/b] :smile: " + "on and " * 20 + "on."
+    script = f"""
+from phototale.cli.console import progress_bars
+with progress_bars() as progress:
+    progress("Writing", 1, 3)
+    print({sentence!r}, flush=True)
+"""
+    screen, terminal = os.openpty()
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        stdout=subprocess.PIPE if piped else terminal,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm", "COLUMNS": "80"},
+        text=True,
+        check=True,
+    )
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError), open(screen, "rb", buffering=0) as file:  # noqa: PTH123
+        while part := file.read(2**16):  # Linux ends it with an error
+            shown += part
+    assert b"Writing" in shown
+    if piped:
+        assert done.stdout == f"{sentence}\n" and b"walked" not in shown
+    else:
+        assert f"\x1b[2K{sentence}\r\n".encode() in shown  # on a line that was rubbed out first

@@ -1,5 +1,8 @@
 """What Typer's parser does not do."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
 from typing import Any
 
 from typer.core import TyperCommand
@@ -35,6 +38,28 @@ class Command(TyperCommand):
                 if flag in PAIRS and " " not in parsed[-1]:
                     raise OptionError(f"{flag} needs {wanted}")
         return super().parse_args(ctx, parsed + rest)
+
+
+def with_groups(**groups: Callable[..., object]) -> Callable[[Callable[..., None]], Any]:
+    """For options that commands share. Each named parameter gives way to those of its function,
+    and the command gets what the function makes of them."""
+    members = {name: signature(make).parameters for name, make in groups.items()}
+
+    def decorate(command: Callable[..., None]) -> Any:
+        @wraps(command)
+        def run(**values: Any) -> None:
+            for name, make in groups.items():
+                values[name] = make(**{each: values.pop(each) for each in members[name]})
+            command(**values)
+
+        own = signature(command)
+        spread = (members.get(name, {name: each}) for name, each in own.parameters.items())
+        flat = [each.replace(kind=each.KEYWORD_ONLY) for some in spread for each in some.values()]
+        run.__signature__ = own.replace(parameters=flat)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in flat}
+        return run
+
+    return decorate
 
 
 def numbered(pairs: list[str] | None) -> list[tuple[int | str, str]]:

@@ -6,15 +6,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from phototale.progress import Progress
-
-if TYPE_CHECKING:
-    from rich.live import Live
-    from rich.progress import TaskID
-
-_showing: list["_Bars"] = []
 
 
 def say(message: str) -> None:
@@ -43,53 +36,26 @@ def progress_bars() -> Iterator[Progress]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield _Lines()
         return
-    _showing.append(bars := _Bars())
-    try:
-        yield bars
-    finally:
-        _showing.pop().stop()
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, TaskID
+    from rich.progress import Progress as Bars
 
-
-@contextmanager
-def bars_lifted() -> Iterator[None]:
-    """Takes the bars off the terminal while standard output, which may share it, is written."""
-    lifted = [bars for bars in _showing if bars.stop()]
-    yield
-    for bars in lifted:
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, total=total, completed=done)
+        bars.update(tasks[stage], completed=done, total=total, visible=done < total)
         bars.start()
 
-
-class _Bars:
-    def __init__(self) -> None:
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn
-        from rich.progress import Progress as Table
-
-        columns = (*Table.get_default_columns(), MofNCompleteColumn())
-        self._table = Table(*columns, console=Console(stderr=True))
-        self._tasks: dict[str, TaskID] = {}
-        self._live: Live | None = None
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        if stage not in self._tasks:
-            self._tasks[stage] = self._table.add_task(stage, total=total, completed=done)
-        self._table.update(self._tasks[stage], completed=done, total=total, visible=done < total)
-        if self._live is None:
-            self.start()
-
-    def start(self) -> None:
-        from rich.live import Live
-
-        # A new one each time: one that is restarted rubs out as many lines as it last drew.
-        console = self._table.console
-        self._live = Live(self._table, console=console, transient=True, redirect_stdout=False)
-        self._live.start(refresh=True)
-
-    def stop(self) -> bool:
-        live, self._live = self._live, None
-        if live:
-            live.stop()
-        return live is not None
+    tasks: dict[str, TaskID] = {}
+    # On the same terminal, what is printed meanwhile must go above the bars.
+    shared = bool(sys.stdout and sys.stdout.isatty()) and os.path.sameopenfile(1, 2)
+    columns = *Bars.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    bars = Bars(*columns, console=console, transient=True, redirect_stdout=shared)
+    try:
+        yield report
+    finally:
+        bars.stop()
 
 
 class _Lines:

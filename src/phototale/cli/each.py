@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from phototale.cli.console import say
-from phototale.cli.outputs import ALBUM, Outputs
+from phototale.cli.outputs import Outputs, tellings
 from phototale.errors import (
     AlbumError,
     DataError,
@@ -25,48 +25,37 @@ from phototale.story import Story
 if TYPE_CHECKING:
     from phototale.album.events import Event
 
+Album: TypeAlias = "list[Path] | Event"
 _YEAR = re.compile(r"(18|19|20)\d\d([-_. ]\d\d)?")
 
 
-@dataclass(frozen=True)
-class Job:
-    photos: "list[Path] | Event"
-    title: str | None
-    """For a story that gets none."""
-
-
-def check_patterns(patterns: Sequence[Outputs], option: str) -> None:
-    if any(ALBUM not in str(pattern.path) for pattern in patterns):
-        raise OptionError(f"{option} needs an output with {ALBUM} in it: -o 'books/{ALBUM}.pdf'")
-
-
 def tell_each(
-    jobs: Mapping[str, Job],
-    patterns: Sequence[Outputs],
-    force: bool,
-    tell: Callable[["list[Path] | Event"], list[Story]],
+    albums: Mapping[str, Album],
+    pattern: Outputs,
+    variants: int,
+    tell: Callable[[Album], list[Story]],
 ) -> None:
     """An album's files are written whole and last, so one that has them all is done."""
     from phototale.telling.gathering import NothingToTell
 
-    left = [name for name in jobs if force or not all(map(Path.is_file, _paths(patterns, name)))]
-    if done := len(jobs) - len(left):
+    files = {name: pattern.for_album(name).files(variants) for name in albums}
+    left = [name for name in albums if pattern.force or not all(map(Path.is_file, files[name]))]
+    if done := len(albums) - len(left):
         say(f"Passing over {counted(done, 'album')} already told; --force makes their files again.")
     failed: list[str] = []
     last = ""
     for number, name in enumerate(left, 1):
         say(f"Album {number} of {len(left)}: {name}")
-        outputs, job = [pattern.for_album(name) for pattern in patterns], jobs[name]
+        outputs, album = pattern.for_album(name), albums[name]
         before, last = last, ""
         try:
-            for wanted in outputs:
-                wanted.check(force=True)
-            stories = _saved(outputs[0], force)
-            if len(stories) < outputs[0].variants:
-                told = (replace(s, title=s.title or job.title) for s in tell(job.photos))
+            outputs.check_files(True, variants)
+            stories = _saved(tellings(outputs.paths[0], variants), outputs.force)
+            if len(stories) < variants:
+                title = name if isinstance(album, list) else album.title
+                told = (replace(story, title=story.title or title) for story in tell(album))
                 stories = dict(enumerate(told)) | stories
-            for wanted in outputs:
-                wanted.write(list(stories.values()), force, resume=not force)
+            outputs.write([[story] for story in stories.values()], resume=not outputs.force)
         except NothingToTell as reason:
             say(f"Passing over {name}: {reason}")
         except (PhototaleError, OSError) as error:
@@ -84,22 +73,19 @@ def tell_each(
         )
 
 
-def album_jobs(given: Sequence[str], recursive: bool) -> dict[str, Job]:
+def album_jobs(given: Sequence[str], recursive: bool) -> dict[str, Album]:
     if len(given) != 1 or not Path(given[0]).is_dir():
         raise OptionError("--each takes one folder, whose subfolders and zip files are the albums")
     from phototale.album.names import folded
 
-    jobs: dict[str, Job] = {}
-    taken: set[str] = set()
+    jobs: dict[str, tuple[str, list[Path]]] = {}
     for name, parts in _albums(Path(given[0]), "", recursive):
-        if folded(name) in taken:  # most likely a zip file that was unpacked there
+        if folded(name) in jobs:  # most likely a zip file that was unpacked there
             say(f"Passing over {parts[0]}: another album has its name.")
-        else:
-            jobs[name] = Job(parts, name)
-            taken.add(folded(name))
+        jobs.setdefault(folded(name), (name, parts))
     if not jobs:
         raise AlbumError(f"{given[0]}: no subfolders or zip files here")
-    return dict(sorted(jobs.items()))
+    return dict(sorted(jobs.values()))
 
 
 def _albums(library: Path, prefix: str, recursive: bool) -> list[tuple[str, list[Path]]]:
@@ -144,15 +130,11 @@ def _only_outputs(folder: Path) -> bool:
     return False
 
 
-def _paths(patterns: Sequence[Outputs], album: str) -> list[Path]:
-    return [path for pattern in patterns for path in pattern.for_album(album).paths]
-
-
-def _saved(outputs: Outputs, force: bool) -> dict[int, Story]:
+def _saved(paths: Sequence[Path], force: bool) -> dict[int, Story]:
     """The tellings that are not to be told anew, by their place among the variants. A saved story
     may have a photo hidden, and one that the user has edited outlasts even `force`."""
     stories = {}
-    for number, path in enumerate(outputs.tellings):
+    for number, path in enumerate(paths):
         if path.suffix.lower() == ".json" and path.is_file():
             if not force:
                 stories[number] = Story.load(path)

@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from phototale.cli.each import Job, story_at
-from phototale.cli.outputs import ALBUM, Outputs
+from phototale.cli.each import story_at
+from phototale.cli.outputs import ALBUM
 
 if TYPE_CHECKING:
     from phototale.album.events import Event
@@ -26,27 +26,25 @@ def listing(events: "Sequence[Event]") -> list[str]:
     ]
 
 
-def event_jobs(events: "Sequence[Event]", patterns: Sequence[Outputs] = ()) -> dict[str, Job]:
+def event_jobs(events: "Sequence[Event]", pattern: Path = Path()) -> "dict[str, Event]":
     """By date and title. The title may come from a file, so only what any system allows stays.
     New photos may change either, so an event that has a saved story keeps that story's name."""
-    jobs: dict[str, Job] = {}
-    told = _names_told(events, patterns[0]) if patterns else {}
+    jobs: dict[str, Event] = {}
+    told = _names_told(events, pattern) if pattern.suffix.lower() == ".json" else {}
     for index, event in enumerate(events):
         title = re.sub(r'[\x00-\x20<>:"/\\|?*]+', " ", event.title or "")[:50]
         name = f"{event.first} {title.strip()}".rstrip(". ")
         names = (name + f" {number}" * (number > 1) for number in count(1))
         free = next(each for each in names if each not in jobs and told.get(each, index) == index)
         own = [each for each in (free, *told) if told.get(each) == index]
-        jobs[own[0] if own else free] = Job(event, event.title)
+        jobs[own[0] if own else free] = event
     return jobs
 
 
-def _names_told(events: "Sequence[Event]", pattern: Outputs) -> dict[str, int]:
+def _names_told(events: "Sequence[Event]", pattern: Path) -> dict[str, int]:
     """The saved stories' names, each with the index of the event that has most of its photos."""
-    if not pattern.path or pattern.path.suffix.lower() != ".json":
-        return {}
     event_of = {os.path.realpath(s.photo.id): n for n, e in enumerate(events) for s in e.shots}
-    parts = str(pattern.path).split(ALBUM)
+    parts = str(pattern).split(ALBUM)
     form = re.escape(parts[0]) + r"(\d{4}-\d\d-\d\d.*)" + r"\1".join(map(re.escape, parts[1:]))
     names: dict[str, int] = {}
     files = glob.glob("*".join(map(glob.escape, parts)))  # noqa: PTH207

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from phototale.cli.console import bars_lifted, say
+from phototale.cli.console import say
 from phototale.errors import OutputError
 from phototale.story import Skipped, Story
 
@@ -54,8 +54,7 @@ class Printer:
     def lines(self, lines: Iterable[str]) -> None:
         self._printed = True
         try:
-            with bars_lifted():
-                print(*lines, sep="\n", flush=True)
+            print(*lines, sep="\n", flush=True)
         except OSError as error:
             # Python flushes what is left when it exits, and would complain again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

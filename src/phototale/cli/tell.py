@@ -4,42 +4,18 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from phototale.cli.arguments import numbered
+from phototale.cli.arguments import numbered, with_groups
 from phototale.cli.console import progress_bars
-from phototale.cli.each import album_jobs, check_patterns, tell_each
+from phototale.cli.each import album_jobs, tell_each
 from phototale.cli.events import event_jobs, listing
-from phototale.cli.outputs import (
-    Bleed,
-    Font,
-    Force,
-    Output,
-    Paper,
-    Spine,
-    WriteXmp,
-    checked_outputs,
-)
+from phototale.cli.outputs import ALBUM, Outputs
 from phototale.cli.printing import Printer
-from phototale.cli.writer import (
-    SendMetadata,
-    SendPhotos,
-    Writer,
-    WriterModel,
-    WriterTimeout,
-    chosen_model,
-)
+from phototale.cli.writer import Model, chosen_model
 from phototale.errors import AlbumError, OptionError
 from phototale.options import CHECKS, Options
-from phototale.render.printing import Printing
 from phototale.story import Story
 
 Photos = Annotated[list[str], Argument(help="A folder, or photos in the order to tell them.")]
-Model = Annotated[
-    str | None,
-    Option(
-        metavar="NAME|DIR",
-        help="observant (the default), inet, hlst, fluent, compact, or a folder.",
-    ),
-]
 Hide = Annotated[list[int] | None, Option(metavar="N", help="Imagine the Nth photo told, from 1.")]
 Interpolate = Annotated[bool, Option("--interpolate", help="Imagine a moment between neighbours.")]
 Recursive = Annotated[bool, Option("--recursive", "-r", help="Look in subfolders too.")]
@@ -49,17 +25,12 @@ _Names = list[str] | None
 _Date = Annotated[str | None, Option(metavar="DATE", help="Such as 2024-06-11, 2024-06 or 2024.")]
 
 
+@with_groups(model=chosen_model, outputs=Outputs)
 def tell(
     context: Context,
     photos: Photos,
-    model: Model = None,
-    output: Output = None,
-    force: Force = False,
-    paper: Paper = "a4",
-    font: Font = None,
-    bleed: Bleed = None,
-    spine: Spine = None,
-    write_xmp: WriteXmp = False,
+    model: Model,
+    outputs: Outputs,
     each: Annotated[
         bool, Option("--each", help="Tell each subfolder or zip, into -o 'books/{album}.pdf'.")
     ] = False,
@@ -117,23 +88,17 @@ def tell(
     threads: Annotated[int | None, Option(metavar="N", help="Use at most N threads.")] = None,
     provider: Annotated[str, Option(help="An ONNX Runtime provider, such as cuda.")] = "cpu",
     precision: Annotated[str, Option(metavar="auto|int8|float32")] = "auto",
-    writer: Writer = None,
-    writer_model: WriterModel = None,
-    writer_timeout: WriterTimeout = None,
-    send_photos: SendPhotos = None,
-    send_metadata: SendMetadata = None,
 ) -> None:
     """Tell the story of some photos."""
-    chosen = chosen_model(model, writer, writer_model, writer_timeout, send_photos, send_metadata)
     many = "--events" if events else "--each" if each else None
     if each and events:
         raise OptionError("give --each or --events, not both")
     if many and as_json:
         raise OptionError(f"{many} prints no story; for JSON, give -o 'stories/{{album}}.json'")
-    printing = Printing(paper, font, bleed, spine)
-    outputs = checked_outputs(output, printing, write_xmp, force or bool(many), variants)
-    if many and (each or output or write_xmp):
-        check_patterns(outputs, many)
+    outputs.check(outputs.force or bool(many), variants)
+    writes, named = outputs.paths or outputs.sidecars, [ALBUM in str(p) for p in outputs.paths]
+    if many and (each or writes) and not (named and all(named)):
+        raise OptionError(f"{many} needs an output with {ALBUM} in it: -o 'books/{ALBUM}.pdf'")
     # Most options go to the library under the names that they have here.
     options: dict[str, Any] = {name: context.params.get(name) for name in CHECKS} | {
         "notes": numbered(note),
@@ -145,8 +110,8 @@ def tell(
     Options.of(options)  # a mistake in them is no album's fault
     from phototale.telling.storyteller import Storyteller
 
-    teller = Storyteller(chosen, threads=threads, provider=provider, precision=precision)
-    printer = Printer(bool(output or write_xmp), left_out)
+    teller = Storyteller(model, threads=threads, provider=provider, precision=precision)
+    printer = Printer(bool(writes), left_out)
 
     def told(album: Any) -> list[Story]:
         stories, speaker = [], Printer(left_out=left_out) if many else printer
@@ -159,15 +124,15 @@ def tell(
         return stories
 
     if each:
-        tell_each(album_jobs(photos, recursive), outputs, force, told)
+        tell_each(album_jobs(photos, recursive), outputs, variants, told)
     elif events:
         with progress_bars() as progress:
-            found = teller.events(photos, quick=not output, progress=progress, **options)
+            found = teller.events(photos, quick=not writes, progress=progress, **options)
         printer.notify(found.skipped, found.notices, found.left_out)
         if not found:
             raise AlbumError(f"{photos[0]}: no events; without --events it is told as one album")
-        if output:
-            tell_each(event_jobs(found, outputs), outputs, force, told)
+        if writes:
+            tell_each(event_jobs(found, outputs.paths[0]), outputs, variants, told)
         else:
             printer.lines(listing(found))
     else:
@@ -175,6 +140,5 @@ def tell(
         if as_json:
             listed = ",\n".join(story.to_json() for story in stories)
             printer.lines([f"[{listed}]" if variants > 1 else listed])
-        for wanted in outputs:
-            wanted.write(stories, force)
+        outputs.write([[story] for story in stories])
     printer.close()

@@ -6,15 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from phototale.cli.arguments import with_groups
 from phototale.cli.tell import Recursive
-from phototale.cli.writer import (
-    SendMetadata,
-    SendPhotos,
-    Writer,
-    WriterModel,
-    WriterTimeout,
-    chosen_model,
-)
+from phototale.cli.writer import Model, chosen_model
 
 Host = Annotated[str, Option(help="The address to listen on. Any but loopback needs a token.")]
 Port = Annotated[int, Option(help="0 takes any free port.")]
@@ -22,6 +16,7 @@ Token = Annotated[str | None, Option(help="The secret in the link. [default: mad
 Browse = Annotated[bool, Option("--browser/--no-browser", help="Open the page.")]
 
 
+@with_groups(model=chosen_model)
 def serve(
     context: Context,
     source: Annotated[
@@ -31,14 +26,7 @@ def serve(
         Path | None, Option(help="The story file for a folder or dropped photos.")
     ] = None,
     photos: Annotated[Path | None, Option(metavar="DIR", help="Where the photos are now.")] = None,
-    model: Annotated[
-        str | None, Option(metavar="NAME|DIR", help="The model of new stories.")
-    ] = None,
-    writer: Writer = None,
-    writer_model: WriterModel = None,
-    writer_timeout: WriterTimeout = None,
-    send_photos: SendPhotos = None,
-    send_metadata: SendMetadata = None,
+    model: Model = None,
     threads: Annotated[int | None, Option(metavar="N", help="Use at most N threads.")] = None,
     recursive: Recursive = False,
     host: Host = "127.0.0.1",
@@ -46,19 +34,12 @@ def serve(
     token: Token = None,
     browser: Browse = True,
 ) -> None:
-    """Read and edit your stories in the browser."""
+    """Read and edit your stories in the browser. --model and --writer are for new stories."""
     from phototale.web import serving
     from phototale.web.editor.app import open_editor
 
-    chosen = chosen_model(model, writer, writer_model, writer_timeout, send_photos, send_metadata)
-    settings: dict[str, Any] = {
-        "source": source,
-        "save": save,
-        "moved": photos,
-        "recursive": recursive,
-    }
-    make_app = partial(open_editor, model=chosen, threads=threads, **settings)
+    stories: dict[str, Any] = {"source": source, "save": save, "moved": photos}
+    make_app = partial(open_editor, **stories, model=model, recursive=recursive, threads=threads)
     given = context.get_parameter_source("port")
-    serving.serve(
-        make_app, host, port, token, browser, or_any_port=not given or given.name == "DEFAULT"
-    )
+    unnamed = not given or given.name == "DEFAULT"
+    serving.serve(make_app, host, port, token, browser, or_any_port=unnamed)

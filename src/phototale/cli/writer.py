@@ -1,4 +1,4 @@
-"""The `--writer` options of `tell` and `serve`, and the environment variables that set them."""
+"""`--model` and the `--writer` options of `tell` and `serve`, and the variables that set them."""
 
 import os
 from typing import Annotated, Any
@@ -8,41 +8,35 @@ from typer import Option
 from phototale.errors import OptionError
 from phototale.observant.remote_writer.settings import RemoteWriter
 
+Model = str | RemoteWriter | None
 _URL = "PHOTOTALE_WRITER"
+_MODELS = "observant (the default), inet, hlst, fluent, compact, or a folder."
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def _option(text: str, suffix: str, *flags: str, metavar: str | None = None) -> Any:
-    return Option(*flags, metavar=metavar, help=f"{text}  [env: {_URL}{suffix}]")
-
-
-Writer = Annotated[str | None, _option("An OpenAI-compatible server to write.", "", metavar="URL")]
-WriterModel = Annotated[str | None, _option("That server's model.", "_MODEL", metavar="NAME")]
-WriterTimeout = Annotated[
-    float | None, _option("How long it may be silent.", "_TIMEOUT", metavar="SECONDS")
-]
-SendPhotos = Annotated[
-    bool | None,
-    _option("Have it describe the photos too.", "_SEND_PHOTOS", "--send-photos/--no-send-photos"),
-]
-SendMetadata = Annotated[
-    bool | None,
-    _option(
-        "Send it the names, captions and towns in the photos' files.",
-        "_SEND_METADATA",
-        "--send-metadata/--no-send-metadata",
-    ),
-]
+def _option(flag: str, metavar: str | None, text: str) -> Any:
+    variable = _URL + flag.removeprefix("--writer").replace("--", "-").replace("-", "_").upper()
+    flags = flag if metavar else f"{flag}/--no-{flag[2:]}"
+    return Option(flags, metavar=metavar, help=f"{text}  [env: {variable}]")
 
 
 def chosen_model(
-    model: str | None,
-    url: str | None,
-    name: str | None,
-    timeout: float | None,
-    send_photos: bool | None,
-    send_metadata: bool | None,
-) -> str | RemoteWriter | None:
+    model: Annotated[str | None, Option(metavar="NAME|DIR", help=_MODELS)] = None,
+    url: Annotated[
+        str | None, _option("--writer", "URL", "An OpenAI-compatible server to write.")
+    ] = None,
+    name: Annotated[str | None, _option("--writer-model", "NAME", "That server's model.")] = None,
+    timeout: Annotated[
+        float | None, _option("--writer-timeout", "SECONDS", "How long it may be silent.")
+    ] = None,
+    send_photos: Annotated[
+        bool | None, _option("--send-photos", None, "Have it describe the photos too.")
+    ] = None,
+    send_metadata: Annotated[
+        bool | None,
+        _option("--send-metadata", None, "Send it the files' people, captions and towns."),
+    ] = None,
+) -> Model:
     """An option wins over a variable. The variables are about one server, so with `--model` or
     another `--writer` none counts: permission to send photos does not carry over."""
     options = {"timeout": timeout, "send_photos": send_photos, "send_metadata": send_metadata}
