@@ -121,7 +121,8 @@ class Served:
             self._thread.join()
             self._server = None
         self.rest()
-        self.library.close()
+        for editor in self.library.editors.values():
+            editor.store.close()
 
     def view(self):
         return self.client.get("/api/story", params={"story": self.story}).raise_for_status().json()

@@ -3,12 +3,12 @@
 import json
 import os
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache, partial
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,11 @@ class Moment:
     file it also stands in for `description`."""
     picture_sha256: str | None = None
     """The hash of a JPEG without its metadata, by which it is known after it is rated or tagged."""
+
+    @property
+    def file(self) -> str | None:
+        """Where its photo is on disk, if anywhere."""
+        return self.path if self.in_memory else self.photo
 
 
 @dataclass(frozen=True)
@@ -193,13 +198,6 @@ class Story:
 def check_story(story: object) -> None:
     if not isinstance(story, Story):
         raise OptionError(f"the story must be a Story, not {type(story).__name__}")
-
-
-def groups(moments: Sequence[Moment]) -> list[list[Moment]]:
-    """A chapter's told moments, each with the silent photos that stand with it. Those that open
-    the chapter stand with its first told moment."""
-    starts = [index for index, moment in enumerate(moments) if not moment.silent][1:]
-    return [list(moments[a:b]) for a, b in pairwise([0, *starts, len(moments)]) if a < b]
 
 
 def story_of(saved: Any, path: Path) -> Story:

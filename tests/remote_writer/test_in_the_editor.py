@@ -12,7 +12,7 @@ def test_serve_writes_with_the_server_and_asks_it_nothing_unbidden(mock, tmp_pat
     told, asked = at_rest(editor), len(mock.bodies)
     assert (told["model"], told["failure"], len(mock.photos)) == ("remote:big", None, 4)
     key = told["moments"][1]["id"]
-    editor.app.state.library.given.rewording.prepare(key)
+    editor.app.state.library.given.writing.prepare(key)
     assert len(mock.bodies) == asked
     wordings = editor.post(f"/api/moments/{key}/wordings").json()["wordings"]
     assert len({told["moments"][1]["text"], *wordings}) == 4 and len(mock.photos) == 4

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from phototale import AlbumError, OptionError, Photo, Story
 from phototale.narrators.base import Sentence, Title
-from phototale.story import groups
 
 
 def sizes(story):
@@ -72,7 +71,8 @@ def test_silent_photos_stand_in_their_own_day_and_reach_no_narrator(
 def test_a_silent_photo_stands_with_the_told_one_of_its_scene(fake, outing, tmp_path):
     first, second = outing("06-11 09:00", 4, 0), outing("06-11 11:00", 6, 1)
     story = fake.tell(first + second, photo_count=10, sentences=2, say={2: "Mine."})
-    assert [{m.photo for m in group} for group in groups(story.moments)] == [
+    assert [n for n, moment in enumerate(story.moments) if not moment.silent] == [0, 4]
+    assert [{m.photo for m in group} for group in (story.moments[:4], story.moments[4:])] == [
         {photo.id for photo in scene} for scene in (first, second)
     ]
     assert story.moments[4].text == "Mine." and story.text.endswith(". Mine.")

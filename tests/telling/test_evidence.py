@@ -205,6 +205,6 @@ def test_the_editor_opens_a_zipped_album_again_with_its_facts(tell, tmp_path, mo
         served.rest()
         (key, first), _ = editor.store.draft.told.items()
         assert first.photo.endswith("a-edited.jpg") and first.date == "2024-06-01"
-        assert namer.outlines[-1].slots[0].people == ("Ana",) and not editor.files.lost
+        assert namer.outlines[-1].slots[0].people == ("Ana",) and not editor.photos.lost
         assert editor.store.draft.hidden(key, True).told[key].date is None
         served.stop()

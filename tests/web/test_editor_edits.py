@@ -189,7 +189,7 @@ def test_each_rewording_is_new_appears_as_it_is_written_and_changes_nothing(serv
 def test_a_writer_that_is_slow_to_start_loads_and_reads_ahead(served):
     loads, told = [], len(served.narrator.outlines)
     served.narrator.preload = lambda: loads.append(1)
-    served.editor.rewording.prepare(served.ids()[1])
+    served.editor.writing.prepare(served.ids()[1])
     assert not loads and len(served.narrator.outlines) == told
     served.narrator.worth_preloading = lambda: True
     served.send("POST", f"moments/{served.ids()[1]}/prepare")

@@ -149,7 +149,7 @@ def test_a_folders_story_follows_its_photos_and_not_its_path(served, album, serv
 
 
 def test_a_rated_photo_is_the_same_and_another_picture_only_once_accepted(served, album):
-    served.editor.files.identity.record_pixels(served.editor.files.find(served.ids()).values())
+    served.editor.photos.identity.record_pixels(served.editor.photos.find(served.ids()).values())
     rating = b"http://ns.adobe.com/xap/1.0/\0<x:xmpmeta xmlns:x='adobe:ns:meta/'/>"
     jpeg, segment = (album / "apple.jpg").read_bytes(), b"\xff\xe1" + (len(rating) + 2).to_bytes(2)
     (album / "apple.jpg").write_bytes(jpeg[:2] + segment + rating + jpeg[2:])

@@ -15,8 +15,6 @@ import pytest
 from phototale import Story
 from phototale.papers.studies.store import Study
 from phototale.web.editor.catalog import Catalog
-from phototale.web.editor.database import EditorDatabase
-from phototale.web.editor.identity import Identity
 
 TOKEN = "a-long-secret"
 ADDRESS = "192.0.2.1"  # reserved for examples, and used only inside the test's own network
@@ -53,7 +51,7 @@ def served(request, make_study, tmp_path, monkeypatch):
         return ("study", "serve", path), f"/api/task?{query}", write
     Story((), title="Theirs").save(path := tmp_path / "story.json")
     monkeypatch.setattr("platformdirs.user_data_path", lambda *_: tmp_path / "home" / "phototale")
-    key = Catalog(database := EditorDatabase(), Identity(database)).entry_at(path).id
+    key = Catalog().entry_at(path).id
     write = "PATCH", f"/api/story?story={key}&revision=1", {"title": "Ours"}
     return ("serve", path, "--model", "compact"), f"/api/story?story={key}", write
 

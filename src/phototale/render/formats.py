@@ -92,7 +92,7 @@ def write(
     Returns what it logs as warnings, such as the photos that are too small for print.
     """
     from phototale.render.contents import contents
-    from phototale.render.pictures import Finder, file_of, found_again, listed
+    from phototale.render.pictures import Finder, found_again, listed
 
     stories: list[Any] = list(story) if story and isinstance(story, list | tuple) else [story]
     for each in stories:
@@ -125,7 +125,7 @@ def write(
             from phototale.render.markdown import write_markdown
 
             shown = contents(stories, title, Finder(photos).photo)
-            files = [file_of(m) for each in stories for m in (*each.moments, *each.aside)]
+            files = [m.file for each in stories for m in (*each.moments, *each.aside)]
             found = [item.photo.path for item in shown.photos if item.photo]
             write_markdown(shown, path, {Path(file).resolve() for file in (*files, *found) if file})
         case _:

@@ -85,7 +85,7 @@ class Finder:
     def photo(self, moment: Moment) -> Photo:
         """Its id is its path, unless the caller gave it another."""
         assert moment.photo is not None
-        file = file_of(moment)
+        file = moment.file
         was, cause = _still_at(file) if file else ([], "was given in memory, and has no file")
         name = Path(file or moment.photo).name
         namesakes = [photo for photo in self._photos if photo.name == name]
@@ -123,10 +123,6 @@ def _still_at(file: str) -> tuple[list[Photo], str]:
     return [photo], "has changed since the story was told"
 
 
-def file_of(moment: Moment) -> str | None:
-    return moment.path if moment.in_memory else moment.photo
-
-
 def found_at(moment: Moment, file: str) -> Moment:
     """The moment with its photo's new place. A caller's id stays."""
     return replace(moment, path=file) if moment.in_memory else replace(moment, photo=file)
@@ -154,7 +150,7 @@ def with_changes_accepted(story: Story, finder: Finder) -> Story:
                 finder.photo(m)
             return m
         except PhotoError:
-            if there := _still_at(file_of(m) or "")[0]:
+            if there := _still_at(m.file or "")[0]:
                 _log.warning(f"{m.photo}: has changed, and is shown as it is now")
                 sha256, picture = finder.sha256(there[0]), picture_sha256(there[0])
                 return replace(m, sha256=sha256, picture_sha256=picture, shows=(), description=None)

@@ -17,7 +17,7 @@ from phototale.files import write_file
 from phototale.plurals import counted
 from phototale.render.characters import printable
 from phototale.render.inherited import inherited
-from phototale.render.pictures import Finder, file_of, listed
+from phototale.render.pictures import Finder, listed
 from phototale.render.xmp import DESCRIPTION, Packet
 from phototale.story import Story, check_story
 
@@ -41,7 +41,7 @@ def write_xmp(story: Story, *, photos: Photos | None = None) -> list[Path]:
     for moment in (m for m in story.moments if m.photo is not None):
         sentence = "" if moment.imagined else printable(moment.text)
         try:
-            photo = finder.photo(moment) if file_of(moment) or photos else None
+            photo = finder.photo(moment) if moment.file or photos else None
             if not (photo and photo.path and photo.path.is_file()):
                 fileless += bool(sentence)
                 continue

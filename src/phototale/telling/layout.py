@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from phototale.album.chapters import LONGEST_PART, SHORTEST_PART, day_starts, part_starts, ranges
 from phototale.album.choosing import Sight, scores
@@ -24,10 +25,17 @@ class Layout:
     """One a slot, waiting for its sentence. Only these know which photo is hidden."""
     skipped: Sequence[Skipped] = ()
     notices: Sequence[str] = ()
-    keep_chapters: bool = False
-    """True when the moments' chapters stand as they are. Otherwise they are found anew."""
     left_out: Sequence[Skipped] = ()
     """The album's other files, and why. It may name private ones, so no story holds it."""
+
+    @classmethod
+    def of(cls, places: Sequence[tuple[Moment, Sight | None]]) -> Self:
+        """A moment's sentence, if it has one, is fixed. A hidden photo's sight is dropped."""
+        slots = [
+            Slot(None if m.imagined else sight, m.note, m.text or None, m.caption or None)
+            for m, sight in places
+        ]
+        return cls(slots, [moment for moment, _ in places])
 
     @property
     def told(self) -> list[Slot]:
@@ -54,15 +62,13 @@ def arrange(shown: Sequence[tuple[Sight, bool]], options: Options) -> Layout:
     """From each photo, with whether it is silent. The options' numbers count the others."""
     count = sum(not silent for _, silent in shown)
     check_places(options, count)
-    slots: list[Slot] = []
-    moments: list[Moment] = []
+    places: list[tuple[Moment, Sight | None]] = []
     number, said, captions = 0, dict(options.say), dict(options.captions)
 
     def add_between() -> None:
-        between = [Slot(note=n, text=as_sentence(n)) for at, n in options.notes if at == number]
-        for slot in between or [Slot()] * (options.interpolate and 0 < number < count):
-            slots.append(slot)
-            moments.append(Moment(None, "", imagined=not slot.note, note=slot.note))
+        notes = [Moment(None, as_sentence(n), note=n) for at, n in options.notes if at == number]
+        gap = [Moment(None, "", imagined=True)] * (options.interpolate and 0 < number < count)
+        places.extend((moment, None) for moment in notes or gap)
 
     # What follows a photo waits for the silent ones of its own day, and for no others.
     dawns, waiting = day_starts([sight for sight, _ in shown]), True
@@ -72,16 +78,13 @@ def arrange(shown: Sequence[tuple[Sight, bool]], options: Options) -> Layout:
         waiting = not silent or (waiting and index not in dawns)
         number += not silent
         photo, at = sight.shot.photo, 0 if silent else number
-        hidden, text, caption = at in options.hide, said.get(at), captions.get(at)
-        slots.append(Slot(None if hidden else sight, text=text, caption=caption))
         file = origin(photo)
         file |= {"sha256": sight.sha256, "picture_sha256": picture_sha256(photo)}
-        moments.append(
-            Moment(photo.id, "", hidden, edited=bool(text), caption=caption, silent=silent, **file)
-        )
+        moment = Moment(photo.id, said.get(at, ""), at in options.hide, silent=silent, **file)
+        places.append((replace(moment, edited=at in said, caption=captions.get(at)), sight))
     if waiting:
         add_between()
-    return Layout(slots, moments)
+    return Layout.of(places)
 
 
 def with_cover(layout: Layout, album: Sequence[Sight], named: Collection[str] = ()) -> Layout:
@@ -103,8 +106,6 @@ def with_cover(layout: Layout, album: Sequence[Sight], named: Collection[str] = 
 
 def in_chapters(layout: Layout) -> Layout:
     """A chapter a day. Undated photos have a chapter for each part."""
-    if layout.keep_chapters:
-        return layout
     sights, starts = [slot.sight for slot in layout.slots], []
     for day in ranges(day_starts(sights), len(sights)):
         starts.append(day.start)
@@ -112,7 +113,7 @@ def in_chapters(layout: Layout) -> Layout:
             told = [index for index in day if not layout.moments[index].silent]
             starts += [told[start] for start in part_starts([sights[n] for n in told])[1:]]
     moments = [replace(m, chapter=bisect_right(starts, n)) for n, m in enumerate(layout.moments)]
-    return replace(layout, moments=moments, keep_chapters=True)
+    return replace(layout, moments=moments)
 
 
 def outline_of(slots: Sequence[Slot], options: Options, numbers: Sequence[int] = ()) -> Outline:

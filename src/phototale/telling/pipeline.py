@@ -15,7 +15,7 @@ from phototale.errors import OptionError
 from phototale.narrators.base import Partial, Sentence
 from phototale.narrators.folders import ModelLike, open_narrator
 from phototale.options import Options
-from phototale.outline import Outline, Slot
+from phototale.outline import Outline
 from phototale.progress import Progress, silent
 from phototale.runtime.sessions import Runtime
 from phototale.story import Moment, Skipped, Story
@@ -81,8 +81,8 @@ class Pipeline:
         if len(sights) > TOLD_WHOLE:  # a short album's notice names them
             notices += summary([each for each in left if each.reason != "not chosen"])
         layout = with_cover(arrange(with_silent(shown, kept, options), options), sights, covers)
-        notices = album.notices + notices
-        return replace(layout, skipped=skipped, notices=notices, left_out=album.left_out + left)
+        notices, left = album.notices + notices, album.left_out + left
+        return replace(in_chapters(layout), skipped=skipped, notices=notices, left_out=left)
 
     def look(
         self,
@@ -115,7 +115,6 @@ class Pipeline:
     def stream(self, layout: Layout, options: Options, progress: Progress = silent) -> Stream:
         self.narrator.check(options)
         self.load()
-        layout = in_chapters(layout)
         outline = self.outline(layout, options)
         moments = [
             evidence.dated(m, s.sight.shot if s.sight and not options.no_metadata else None)
@@ -156,16 +155,8 @@ class Pipeline:
         # A neighbour that still waits for its sentence is left out, or it would be written too.
         around = {n: m for n, m in enumerate(story.moments) if m.text and not m.silent}
         around = dict(sorted((around | {index: replace(moment, text="", silent=False)}).items()))
-        slots = [
-            Slot(
-                None if m.imagined else sights.get(m.sha256 or ""),
-                m.note,
-                m.text or None,
-                m.caption,
-            )
-            for m in around.values()
-        ]
-        outline = self.outline(Layout(slots, list(around.values())), options)
+        layout = Layout.of([(m, sights.get(m.sha256 or "")) for m in around.values()])
+        outline = self.outline(layout, options)
         slot, used, misses = list(around).index(index), list(filter(None, [moment.text, *avoid])), 0
         part = next(span for span in outline.spans if slot in span)  # no other needs describing
         slots = [s if n in part else replace(s, sight=None) for n, s in enumerate(outline.slots)]
@@ -185,7 +176,7 @@ class Pipeline:
                     break
 
     def outline(self, layout: Layout, options: Options) -> Outline:
-        """What the narrator is given, for a layout that is `in_chapters`."""
+        """What the narrator is given, by the chapters that the moments have."""
         chapters = [moment.chapter for moment in layout.moments if not moment.silent]
         informed = self.narrator.reads_facts and not options.no_metadata
         slots = evidence.with_facts(layout.told, bool(options.place)) if informed else layout.told

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from phototale.album.photo import Photo, Photos
+from phototale.album.photo import Photo
 from phototale.plurals import counted
 from phototale.render.book.binding import Book, bound, spine_of, wrapped
 from phototale.render.book.fonts import opened_fonts
@@ -38,14 +38,12 @@ def write_book(shown: Contents, printing: Printing, path: Path) -> list[str]:
     return notices
 
 
-def preview(
-    story: Story, printing: Printing | None = None, photos: Photos | None = None, side: int = 900
-) -> list[bytes]:
+def preview(story: Story, printing: Printing, side: int = 900) -> list[bytes]:
     """The book's pages as JPEGs, `side` pixels on their longer side.
 
     The front cover is first. Then comes page 1, a right page, and then the spreads: 2 and 3, ...
     """
-    printing, shown = printing or Printing(), contents([story], None, Finder(photos).photo)
+    shown = contents([story], None, Finder(None).photo)
     with opened_fonts(printing.font) as fonts:
         fonts.check(shown.texts)
         book, ppi = bound(shown, printing), side / max(printing.size) * INCH

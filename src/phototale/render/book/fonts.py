@@ -14,6 +14,7 @@ import typst
 
 from phototale.errors import OptionError, OutputError
 from phototale.files import writing
+from phototale.plurals import first_few
 from phototale.render.characters import printable
 
 _SERIF = "Libertinus Serif"  # inside Typst, so a Latin, Greek or Cyrillic book is the same anywhere
@@ -54,8 +55,7 @@ class Fonts:
         except typst.TypstError as error:
             found = re.findall(r"could not be displayed.*\n.*\n.*\n.*// (\d+)", error.diagnostic)
             if lacking := [clusters[n] for n in sorted(set(map(int, found)))]:
-                named = ", ".join(f"{c} (U+{ord(c[0]):04X})" for c in lacking[:_MOST_NAMED])
-                named += " and others" * (len(lacking) > _MOST_NAMED)
+                named = first_few([f"{c} (U+{ord(c[0]):04X})" for c in lacking], _MOST_NAMED)
                 hint = "install one that does, such as Noto's, or name it with --font"
                 raise OutputError(
                     f"the book needs {named}, which no font here has; {hint}"

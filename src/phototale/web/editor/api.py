@@ -11,18 +11,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from phototale.album.ordering import GUESSED
+from phototale.album.photo import Photo
 from phototale.render.pictures import picture
 from phototale.story import Moment
-from phototale.web.editor import arranging, exports
-from phototale.web.editor.bodies import (
-    EditBody,
-    EventsBody,
-    FolderBody,
-    GapBody,
-    OrderBody,
-    SettingsBody,
-    UploadBody,
-)
+from phototale.web.editor import arranging, bodies, choosing, exports, settings, uploads
 from phototale.web.editor.draft import Draft, new_id
 from phototale.web.editor.editor import Editor
 from phototale.web.editor.history import UndoStep
@@ -71,8 +64,8 @@ async def work(editor: Open) -> Response:
 
 
 @routes.patch("/story")
-def configure(editor: Open, revision: int, settings: SettingsBody) -> Response:
-    editor.configure(settings.model_dump(exclude_unset=True), revision)
+def configure(editor: Open, revision: int, changes: bodies.Settings) -> Response:
+    settings.configure(editor, changes.model_dump(exclude_unset=True), revision)
     return _view(editor)
 
 
@@ -98,12 +91,12 @@ def write(editor: Open) -> Response:
 def retell(
     editor: Open, revision: int, seed: Annotated[int | None, Query(ge=0)] = None
 ) -> Response:
-    editor.retell(seed, revision)
+    settings.retell(editor, seed, revision)
     return _view(editor)
 
 
 @routes.put("/order")
-def reorder(editor: Open, revision: int, order: OrderBody) -> Response:
+def reorder(editor: Open, revision: int, order: bodies.Order) -> Response:
     change = partial(arranging.reordered, keys=order.ids, chapters=order.chapters)
     return _edit(editor, revision, UndoStep("Move"), change)
 
@@ -115,9 +108,7 @@ def dismiss(editor: Open, kind: Literal["guess", "model", "spare", "left-out"]) 
             return draft.with_story(skipped=())
         if kind == "spare":
             return draft.remembering(spare=False)
-        read = (
-            n for n in draft.story.notices if n.startswith(arranging.GUESS) == (kind == "guess")
-        )
+        read = (n for n in draft.story.notices if n.startswith(GUESSED) == (kind == "guess"))
         return draft.remembering(dismissed=tuple({*draft.memory.dismissed, *read}))
 
     editor.store.amend(change)
@@ -125,30 +116,30 @@ def dismiss(editor: Open, kind: Literal["guess", "model", "spare", "left-out"]) 
 
 
 @routes.post("/uploads")
-def announce(editor: Open, upload: UploadBody) -> Response:
-    return _view(editor, wanted=editor.uploads.announce(upload.files))
+def announce(editor: Open, upload: bodies.Upload) -> Response:
+    return _view(editor, wanted=uploads.announce(editor, upload.files))
 
 
 @routes.post(UPLOADS.removeprefix("/api"))
 async def upload(editor: Open, name: str, request: Request) -> Response:
     content = await request.body()
-    await run_in_threadpool(editor.uploads.add, name, content)
+    await run_in_threadpool(uploads.add, editor, name, content)
     sha256 = (await run_in_threadpool(hashlib.sha256, content)).hexdigest()
     same = (key for key, m in editor.store.draft.everything.items() if m.sha256 == sha256)
     return _view(editor, id=next(same, None))
 
 
 @routes.post("/events")
-def split(library: Stories, editor: Open, events: EventsBody) -> Response:
+def split(library: Stories, editor: Open, events: bodies.Events) -> Response:
     library.split(editor, events.chosen)
     return _view(editor)
 
 
 @routes.post("/folder")
-def look_in(library: Stories, editor: Open, folder: FolderBody) -> Response:
+def look_in(library: Stories, editor: Open, folder: bodies.Folder) -> Response:
     if folder.path is None:
-        beside = Path(editor.files.photo(folder.beside).id).parent
-        library.look_in(editor, beside, add=True)
+        file, _ = editor.photos.find([folder.beside], required=True)[folder.beside]
+        library.look_in(editor, Path(file).parent, add=True)
     else:
         path = os.path.expanduser(folder.path.strip(" \"'"))  # noqa: PTH111  (pathlib's can raise)
         library.look_in(editor, Path(path), add=False)
@@ -157,26 +148,26 @@ def look_in(library: Stories, editor: Open, folder: FolderBody) -> Response:
 
 @routes.get("/photos/{key}")
 def photo(editor: Open, key: str, side: Annotated[int, Query(ge=32, le=2400)] = 640) -> Response:
-    jpeg = picture(editor.files.photo(key), side).jpeg
+    file, _ = editor.photos.find([key], required=True)[key]
     headers = {"Cache-Control": "private, max-age=3600"}
-    return Response(jpeg, media_type="image/jpeg", headers=headers)
+    return Response(picture(Photo(file, file), side).jpeg, media_type="image/jpeg", headers=headers)
 
 
 @routes.post("/photos/{key}/restore")
 def restore(editor: Open, revision: int, key: str) -> Response:
-    editor.files.find(keys := key.split(","))
-    change = partial(editor.choosing.added, keys=keys)
+    editor.photos.find(keys := key.split(","))
+    change = partial(choosing.added, editor, keys=keys)
     return _edit(editor, revision, UndoStep("Add photos" if keys[1:] else "Add a photo"), change)
 
 
 @routes.post("/photos/{key}/accept")
 def accept(editor: Open, key: str) -> Response:
-    editor.files.accept(key)
+    editor.photos.accept(key)
     return _view(editor)
 
 
 @routes.post("/moments")
-def add(editor: Open, revision: int, gap: GapBody) -> Response:
+def add(editor: Open, revision: int, gap: bodies.Gap) -> Response:
     key, imagined = new_id(), gap.imagined and not gap.note
 
     def change(draft: Draft) -> Draft:
@@ -188,13 +179,13 @@ def add(editor: Open, revision: int, gap: GapBody) -> Response:
 
 
 @routes.patch("/moments/{key}")
-def change(editor: Open, revision: int, key: str, edit: EditBody) -> Response:
+def change(editor: Open, revision: int, key: str, edit: bodies.Edit) -> Response:
     def apply(draft: Draft) -> Draft:
         for each in key.split(","):
             draft = _edited(editor, draft, each, edit)
         return draft
 
-    editor.files.find([edit.swap or ""])
+    editor.photos.find([edit.swap or ""])
     return _edit(editor, revision, _step(editor.store.draft, key, edit), apply)
 
 
@@ -209,18 +200,18 @@ def remove(editor: Open, revision: int, key: str) -> Response:
 
 @routes.get("/moments/{key}/nearby")
 def nearby(editor: Open, key: str) -> Response:
-    found = editor.choosing.nearby(key).items()
+    found = choosing.nearby(editor, key).items()
     return answer({"nearby": [{"id": other, "seconds": seconds} for other, seconds in found]})
 
 
 @routes.post("/moments/{key}/wordings")
 def wordings(editor: Open, key: str, count: Annotated[int, Query(ge=1, le=10)] = 3) -> Response:
-    return answer({"wordings": editor.rewording.wordings(key, count)})
+    return answer({"wordings": editor.writing.reword(key, count)})
 
 
 @routes.post("/moments/{key}/prepare")
 def prepare(editor: Open, key: str) -> Response:
-    threading.Thread(target=editor.rewording.prepare, args=[key], daemon=True).start()
+    threading.Thread(target=editor.writing.prepare, args=[key], daemon=True).start()
     return answer({})
 
 
@@ -240,11 +231,11 @@ def export(
     return exports.export(editor, revision, form, paper, bleed)
 
 
-def _edited(editor: Editor, draft: Draft, key: str, edit: EditBody) -> Draft:
+def _edited(editor: Editor, draft: Draft, key: str, edit: bodies.Edit) -> Draft:
     given = edit.model_fields_set
     draft.moment(key)
     if edit.hidden is not None:
-        draft = editor.looking.dated(draft.hidden(key, edit.hidden), [key])
+        draft = editor.photos.dated(draft.hidden(key, edit.hidden), [key])
     if "caption" in given:
         draft = draft.captioned(key, edit.caption)
     if "note" in given:
@@ -258,12 +249,12 @@ def _edited(editor: Editor, draft: Draft, key: str, edit: EditBody) -> Draft:
     if edit.heading is not None:
         draft = arranging.renamed(draft, key, edit.heading)
     if other := edit.swap:
-        draft = editor.looking.dated(arranging.swapped(draft, key, other), [other])
+        draft = editor.photos.dated(arranging.swapped(draft, key, other), [other])
         draft = arranging.marked(arranging.marked(draft, [key], False), [other], True)
     return draft
 
 
-def _step(draft: Draft, key: str, edit: EditBody) -> UndoStep:
+def _step(draft: Draft, key: str, edit: bodies.Edit) -> UndoStep:
     """Typing that only lengthens a text joins its last step, so no saved word is out of reach."""
     for value, yes, no in (
         (edit.hidden, "Hide a photo", "Show a photo"),

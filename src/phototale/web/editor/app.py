@@ -6,12 +6,12 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
 
+from phototale.album.photo import Photo
 from phototale.errors import Missing, PhotoError
-from phototale.render.pictures import file_of, picture
+from phototale.render.pictures import picture
 from phototale.web.access import Access
 from phototale.web.editor import api
 from phototale.web.editor.api import Stories
-from phototale.web.editor.identity import photo_at
 from phototale.web.editor.library import Library
 from phototale.web.editor.views import answer, entry_view, story_view
 from phototale.web.guard import guarded_app
@@ -71,8 +71,8 @@ def restore_story(library: Stories, key: str) -> Response:
 def cover(library: Stories, key: str) -> Response:
     story = library.catalog.story(library.entry(key))
     for moment in [story.cover, *(story.moments or story.aside)][:9]:
-        if moment and not moment.imagined and (file := file_of(moment)):
+        if moment and not moment.imagined and (file := moment.file):
             with suppress(PhotoError):
-                if library.identity.holds(file, moment.sha256):
-                    return Response(picture(photo_at(file), 720).jpeg, media_type="image/jpeg")
+                if library.catalog.identity.holds(file, moment.sha256):
+                    return Response(picture(Photo(file, file), 720).jpeg, media_type="image/jpeg")
     raise Missing("That story has no photo to show.")

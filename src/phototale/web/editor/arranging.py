@@ -10,11 +10,10 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from math import inf
 
+from phototale.album.ordering import GUESSED
 from phototale.errors import Conflict, Missing
 from phototale.story import Moment
 from phototale.web.editor.draft import Draft, Moments
-
-GUESS = "The order is a guess"
 
 
 def with_notes(moments: Moments) -> dict[str | None, dict[str, Moment]]:
@@ -185,5 +184,5 @@ def _fitted(told: Moments, fixed: Collection[str], returning: Collection[str] = 
 
 def _rearranged(draft: Draft, told: Moments, aside: Moments) -> Draft:
     """The other notices were about the photos that the story had."""
-    notices = tuple(notice for notice in draft.story.notices if notice.startswith(GUESS))
+    notices = tuple(notice for notice in draft.story.notices if notice.startswith(GUESSED))
     return replace(draft.with_story(ideas=(), notices=notices), told=told, aside=aside)

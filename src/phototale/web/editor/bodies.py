@@ -13,7 +13,7 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class SettingsBody(_Body):
+class Settings(_Body):
     model: str | None = None
     length: Annotated[int, Field(ge=1)] | None = None
     sentences: Annotated[int, Field(ge=1)] | None = None
@@ -29,7 +29,7 @@ class SettingsBody(_Body):
     no_metadata: bool | None = None
 
 
-class EditBody(_Body):
+class Edit(_Body):
     text: Text | None = None
     hidden: bool | None = None
     note: Text | None = None
@@ -40,27 +40,27 @@ class EditBody(_Body):
     swap: str | None = None
 
 
-class GapBody(_Body):
+class Gap(_Body):
     after: str | None = None
     note: Text | None = None
     imagined: bool = True
 
 
-class OrderBody(_Body):
+class Order(_Body):
     ids: list[str]
     chapters: dict[str, Annotated[int, Field(ge=1, le=10**5)]] = {}
 
 
-class EventsBody(_Body):
+class Events(_Body):
     chosen: list[int]
 
 
-class FolderBody(_Body):
+class Folder(_Body):
     path: str | None = None
     """With none, the folder of the photo `beside`, whose other photos are then set aside."""
     beside: str = ""
 
 
-class UploadBody(_Body):
+class Upload(_Body):
     files: list[tuple[str, int]]
     """Each one's name and size."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phototale.errors import AlbumError, DataError
-from phototale.render.pictures import Finder, file_of
+from phototale.render.pictures import Finder
 from phototale.story import Moment, Story
 from phototale.web.editor.database import EditorDatabase
 from phototale.web.editor.draft import new_id
@@ -31,8 +31,9 @@ class Listing:
 
 
 class Catalog:
-    def __init__(self, database: EditorDatabase, identity: Identity) -> None:
-        self._database, self._identity = database, identity
+    def __init__(self) -> None:
+        self.database = database = EditorDatabase()
+        self.identity = Identity(database)
         self._stories = database.home / "stories"
 
     def entries(self) -> list[Listing]:
@@ -47,10 +48,10 @@ class Catalog:
 
     def entry_at(self, path: Path, folder: Path | None = None) -> Listing:
         file = os.fsencode(path.resolve())
-        self._database.run("INSERT OR IGNORE INTO stories (id, path) VALUES (?, ?)", new_id(), file)
+        self.database.run("INSERT OR IGNORE INTO stories (id, path) VALUES (?, ?)", new_id(), file)
         if folder:
             album = os.fsencode(folder.resolve())
-            self._database.run("UPDATE stories SET folder = ? WHERE path = ?", album, file)
+            self.database.run("UPDATE stories SET folder = ? WHERE path = ?", album, file)
         self._adopt_uploads()
         return self._listed("WHERE path = ?", file)[0]
 
@@ -59,17 +60,17 @@ class Catalog:
         try:
             return Story.load(entry.path)
         except DataError:
-            with self._database.transaction() as db:
-                if not (state := History(db, entry.id).state()):
+            with self.database.transaction() as db:
+                if not (draft := History(db, entry.id).draft(entry.path)):
                     raise
-            return state.draft(entry.path).as_story()
+            return draft.as_story()
 
     def photos(self, entry: Listing) -> dict[Path, Moment]:
         story = self.story(entry)
-        return {Path(file): m for m in (*story.moments, *story.aside) if (file := file_of(m))}
+        return {Path(m.file): m for m in (*story.moments, *story.aside) if m.file}
 
     def mark(self, key: str, deleted: bool) -> None:
-        self._database.run("UPDATE stories SET deleted = ? WHERE id = ?", deleted, key)
+        self.database.run("UPDATE stories SET deleted = ? WHERE id = ?", deleted, key)
 
     def new_path(self, name: str = "story") -> Path:
         return self._stories / f"{name}-{new_id()[:10]}" / "story.json"
@@ -92,7 +93,7 @@ class Catalog:
     def _still_in(self, _: Listing, photos: dict[Path, Moment], folder: Path) -> bool:
         """Whether any of them is there, under its old name or a new one."""
         there = ((f, m) for f, m in photos.items() if f.is_relative_to(folder))
-        if not photos or any(self._identity.holds(str(f), m.sha256) for f, m in there):
+        if not photos or any(self.identity.holds(str(f), m.sha256) for f, m in there):
             return True
         with suppress(AlbumError):
             finder = Finder(folder)
@@ -106,7 +107,7 @@ class Catalog:
         """Whether most of them have left the story's folder, and are in this one."""
         if not (old := entry.folder):
             return False
-        sample, moved, holds = list(photos.items())[:_SAMPLE], 0, self._identity.holds
+        sample, moved, holds = list(photos.items())[:_SAMPLE], 0, self.identity.holds
         for file, moment in sample:
             root = next((each for each in (old, folder) if file.is_relative_to(each)), file.parent)
             was, now = (str(each / file.relative_to(root)) for each in (old, folder))
@@ -118,11 +119,11 @@ class Catalog:
         for entry in self._listed("WHERE NOT adopted"):
             with suppress(DataError):
                 photos = self.photos(entry) if entry.path.is_file() else {}
-                OwnedFiles(self._database, entry.id, entry.path).adopt(photos)
-            self._database.run("UPDATE stories SET adopted = 1 WHERE id = ?", entry.id)
+                OwnedFiles(self.database, entry.id, entry.path).adopt(photos)
+            self.database.run("UPDATE stories SET adopted = 1 WHERE id = ?", entry.id)
 
     def _listed(self, where: str = "", *values: object) -> list[Listing]:
-        rows = self._database.run(f"SELECT id, path, folder, deleted FROM stories {where}", *values)
+        rows = self.database.run(f"SELECT id, path, folder, deleted FROM stories {where}", *values)
         entries = []
         for key, name, album, deleted in rows:
             path, folder = Path(os.fsdecode(name)), album and Path(os.fsdecode(album))

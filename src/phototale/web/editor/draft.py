@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from phototale.english.facts import as_sentence
 from phototale.errors import Missing, OptionError
-from phototale.render.pictures import file_of, found_at
+from phototale.render.pictures import found_at
 from phototale.story import Moment, Story
 
 Moments = Mapping[str, Moment]
@@ -207,7 +207,7 @@ class Draft:
         found = {
             key: now
             for key, now in found.items()
-            if key in before and now != (file_of(before[key]), before[key].sha256)
+            if key in before and now != (before[key].file, before[key].sha256)
         }
         if not found:
             return self
@@ -223,7 +223,7 @@ class Draft:
         """Undoing neither forgets where a photo has moved nor loses one that came later."""
         mine = self.everything
         photos = {key: m for key, m in later.everything.items() if m.photo and m.sha256}
-        found = {k: (file, m.sha256 or "") for k, m in photos.items() if (file := file_of(m))}
+        found = {k: (file, m.sha256 or "") for k, m in photos.items() if (file := m.file)}
         aside = {**self.aside, **{key: m for key, m in photos.items() if key not in mine}}
         draft = replace(self, aside=aside).with_story(skipped=later.story.skipped)
         kept = {name: getattr(later.memory, name) for name in ("dismissed", "upload", "spare")}

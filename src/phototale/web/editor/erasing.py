@@ -9,17 +9,17 @@ from phototale.files import writing
 from phototale.observant.scenes import erase_descriptions
 from phototale.runtime import content_cache
 from phototale.web.editor.catalog import Catalog, Listing
-from phototale.web.editor.database import EditorDatabase
 from phototale.web.editor.owned_files import OwnedFiles
 from phototale.web.editor.store import lock_story
 
 
-def erase(database: EditorDatabase, catalog: Catalog, entry: Listing) -> None:
+def erase(catalog: Catalog, entry: Listing) -> None:
     """Its history goes, with all that was worked out from photos that no other story has.
     So do its file and its uploads, unless the file is the user's."""
+    database = catalog.database
     lock = lock_story(database, entry.path)
     try:
-        _forget_photos(database, catalog, entry)
+        _forget_photos(catalog, entry)
         if entry.ours:
             owned = OwnedFiles(database, entry.id, entry.path)
             with writing(entry.path):
@@ -36,8 +36,8 @@ def erase(database: EditorDatabase, catalog: Catalog, entry: Listing) -> None:
         lock.release()
 
 
-def _forget_photos(database: EditorDatabase, catalog: Catalog, entry: Listing) -> None:
-    hashes, abouts = _hashes(catalog, entry), set[str]()
+def _forget_photos(catalog: Catalog, entry: Listing) -> None:
+    database, hashes, abouts = catalog.database, _hashes(catalog, entry), set[str]()
     for (file,) in database.run("SELECT file FROM states WHERE story = ?", entry.id):
         saved = json.loads(zlib.decompress(file))  # many times quicker than making a Story of each
         hashes.update(m.get("sha256") for m in (*saved["moments"], *saved.get("aside", ())))

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from fastapi import Response
 
-from phototale.errors import Conflict, PhotoError
+from phototale.errors import Conflict
 from phototale.render.formats import check_printing, write
 from phototale.render.headings import UNTITLED
 from phototale.render.printing import Printing
@@ -55,11 +55,8 @@ def _whole(editor: Editor, revision: int) -> Story:
         raise Conflict(OUTDATED)
     if version.draft.blanks or not version.draft.spoken:
         raise Conflict("Some sentences are still to be written.")
-    shown = {key: m for key, m in version.draft.spoken.items() if m.photo and not m.imagined}
-    found = editor.files.find(shown)
-    if lost := [moment for key, moment in shown.items() if key not in found]:
-        raise PhotoError(Path(lost[0].photo or "").name, "is not there, or has changed")
-    return version.draft.relocated(found).as_read()
+    shown = [key for key, m in version.draft.spoken.items() if m.photo and not m.imagined]
+    return version.draft.relocated(editor.photos.find(shown, required=True)).as_read()
 
 
 def _zipped(folder: Path) -> bytes:

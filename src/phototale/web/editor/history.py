@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,15 +21,13 @@ class UndoStep:
     """It only adds to what the last step did, and joins that step if the topic is the same."""
 
 
-@dataclass(frozen=True)
-class State:
-    file: bytes
-    ids: Sequence[str]
-    """Those of the file's moments, and then of its photos set aside."""
-    memory: Memory
+State = tuple[str, bytes, str]
+"""A row's `ids`, `file` and `memory`."""
 
-    def draft(self, path: Path) -> Draft:
-        return Draft.keyed(story_of(json.loads(self.file), path), self.ids, self.memory)
+
+def state_of(draft: Draft, file: bytes) -> State:
+    ids = json.dumps([*draft.told, *draft.aside])
+    return ids, zlib.compress(file, 1), json.dumps(draft.memory, default=vars)
 
 
 class History:
@@ -40,43 +37,37 @@ class History:
         self._db, self._story = db, story
         self._place = db.execute("SELECT place FROM stories WHERE id = ?", [story]).fetchone()[0]
 
-    def state(self, offset: int = 0) -> State | None:
-        if not (row := self._row("file, ids, memory", offset)):
+    def draft(self, path: Path, offset: int = 0) -> Draft | None:
+        if not (row := self._row("ids, file, memory", offset)):
             return None
-        memory = msgspec.convert(json.loads(row[2]), Memory)
-        return State(zlib.decompress(row[0]), json.loads(row[1]), memory)
+        story = story_of(json.loads(zlib.decompress(row[1])), path)
+        return Draft.keyed(story, json.loads(row[0]), msgspec.convert(json.loads(row[2]), Memory))
 
     def labels(self) -> tuple[str | None, str | None]:
         """Of the step to undo, and of the step to redo."""
         back, ahead = self._row("label", 0), self._row("label", 1)
         return back[0] if back and self._place else None, ahead[0] if ahead else None
 
-    def move(self, offset: int) -> None:
-        self._place += offset
-        self._db.execute("UPDATE stories SET place = ? WHERE id = ?", [self._place, self._story])
-
-    def amend(self, state: State) -> None:
-        """Replace the present state, or make the first."""
-        self._put(UndoStep(*self._row("label, topic", 0) or [""]), state)
-
-    def add(self, step: UndoStep, state: State) -> None:
-        query = "SELECT max(place) FROM states WHERE story = ?"
-        if undone := self._db.execute(query, [self._story]).fetchone()[0] - self._place:
-            # What was undone is not thrown away: going back becomes a step of its own.
-            present = self.state()
-            assert present
-            self.move(undone + 1)
-            self._put(UndoStep("Go back"), present)
-        if not (step.continues and self._row("topic", 0) == (step.topic,)):
-            self.move(1)
+    def record(self, step: UndoStep | int, state: State) -> None:
+        """As a new step. A number moves so many places, and replaces the state there."""
+        if isinstance(step, int):
+            self._place += step
+            step = UndoStep(*self._row("label, topic", 0) or [""])
+        else:
+            query = "SELECT max(place) FROM states WHERE story = ?"
+            last = self._db.execute(query, [self._story]).fetchone()[0]
+            if last > self._place and (present := self._row("ids, file, memory", 0)):
+                # What was undone is not thrown away: going back becomes a step of its own.
+                self._place = last + 1
+                self._put(UndoStep("Go back"), present)
+            self._place += not (step.continues and self._row("topic", 0) == (step.topic,))
         self._put(step, state)
+        self._db.execute("UPDATE stories SET place = ? WHERE id = ?", [self._place, self._story])
 
     def _row(self, columns: str, offset: int) -> tuple | None:
         query = f"SELECT {columns} FROM states WHERE story = ? AND place = ?"
         return self._db.execute(query, [self._story, self._place + offset]).fetchone()
 
     def _put(self, step: UndoStep, state: State) -> None:
-        ids, file = json.dumps(state.ids), zlib.compress(state.file, 1)
-        memory = json.dumps(state.memory, default=vars)
-        row = self._story, self._place, step.label, step.topic, ids, file, memory
+        row = self._story, self._place, step.label, step.topic, *state
         self._db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?, ?, ?, ?, ?)", row)

@@ -27,7 +27,7 @@ class Identity:
             raise PhotoError(file, "is not there") from error
         stamp = file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         if stamp not in self._hashes:
-            self._hashes[stamp] = photo_at(file).sha256()
+            self._hashes[stamp] = Photo(file, file).sha256()
         return self._hashes[stamp]
 
     def holds(self, file: str, sha256: str | None) -> bool:
@@ -52,10 +52,6 @@ class Identity:
             db.executemany("INSERT OR IGNORE INTO pixels VALUES (?, ?)", rows)
 
 
-def photo_at(file: str) -> Photo:
-    return Photo(file, Path(file))
-
-
 def _pixels(file: str) -> str:
-    image = decode(photo_at(file), _SIDE)
+    image = decode(Photo(file, file), _SIDE)
     return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()

@@ -8,11 +8,10 @@ from pathlib import Path
 from phototale.errors import AlbumError, Conflict, Missing, OptionError
 from phototale.narrators.folders import ModelLike
 from phototale.telling.evidence import dated
+from phototale.web.editor import choosing, intake
 from phototale.web.editor.catalog import Catalog, Listing
-from phototale.web.editor.database import EditorDatabase
 from phototale.web.editor.editor import Editor
 from phototale.web.editor.erasing import erase
-from phototale.web.editor.identity import Identity
 from phototale.web.editor.models import Models
 from phototale.web.editor.store import DraftStore
 
@@ -40,10 +39,8 @@ class Library:
             raise OptionError(f"{source}: a story file is saved in place, so it takes no --save")
         if (path := save or (None if folder else source)) and path.suffix.lower() != ".json":
             raise OptionError(f"{path}: a story file's name must end in .json")
-        self.models, self._database = Models(model, threads), EditorDatabase()
+        self.models, self.catalog = Models(model, threads), Catalog()
         self._moved, self._lock = moved, threading.RLock()
-        self.identity = Identity(self._database)
-        self.catalog = Catalog(self._database, self.identity)
         self.shared, self.alone = shared, shared and bool(source or save)
         """Whoever is given the link to one story does not get the others."""
         self.editors: dict[str, Editor] = {}
@@ -84,11 +81,11 @@ class Library:
             raise Conflict("Those events are no longer on offer.")
         if not chosen:
             with editor.activity.working() as progress:
-                editor.choosing.begin(progress)
+                choosing.begin(editor, progress)
             return
         gone: set[str] = set()
         for _, keys in (draft.memory.events[number] for number in set(chosen)):
-            shots = editor.looking.shots({key: draft.aside[key] for key in keys})
+            shots = editor.photos.shots({key: draft.aside[key] for key in keys})
             aside = tuple(dated(draft.aside[key], shot) for key, shot in shots.items())
             story = replace(draft.story, aside=aside, skipped=(), notices=(), title=None)
             story.save(path := self._new_path())
@@ -107,18 +104,16 @@ class Library:
     def look_in(self, editor: Editor, folder: Path, add: bool) -> None:
         """Find the story's lost photos there, and with `add` set the folder's others aside."""
         if self.shared:
-            raise OptionError(
-                "A phototale that is shared with others opens no folder from the page."
-            )
+            raise OptionError("A shared phototale opens no folder from the page.")
         if not folder.is_absolute() or not folder.is_dir():
             raise OptionError(f"{folder}: no such folder. Give its whole path.")
         with editor.activity.working() as progress:
             if add:
-                editor.intake.take(folder, False, progress)
+                intake.take(editor, folder, False, progress)
                 return
-            lost = set(editor.files.lost)
-            editor.files.search([folder, *editor.files.folders])
-            if lost.isdisjoint(editor.files.find(editor.store.draft.everything)):
+            lost = set(editor.photos.lost)
+            editor.photos.search([folder, *editor.photos.folders])
+            if lost.isdisjoint(editor.photos.find(editor.store.draft.everything)):
                 raise OptionError(f"None of the missing photos is in {folder}.")
 
     def erase(self, key: str) -> None:
@@ -128,11 +123,7 @@ class Library:
                 raise OptionError("This phototale serves one story only, and cannot erase it.")
             if editor := self.editors.pop(key, None):
                 editor.store.close()
-            erase(self._database, self.catalog, entry)
-
-    def close(self) -> None:
-        for editor in self.editors.values():
-            editor.store.close()
+            erase(self.catalog, entry)
 
     def _new_path(self) -> Path:
         if self.alone:
@@ -140,7 +131,10 @@ class Library:
         return self.catalog.new_path()
 
     def _open(self, entry: Listing, folder: Path | None = None, recursive: bool = False) -> Editor:
-        store = DraftStore(self._database, entry.id, entry.path, self.models.default)
-        editor = self.editors[entry.id] = Editor(store, self.identity, self.models)
-        editor.open([self._moved, entry.folder], folder, recursive)
+        store = DraftStore(self.catalog.database, entry.id, entry.path, self.models.default)
+        editor = self.editors[entry.id] = Editor(store, self.catalog.identity, self.models)
+        editor.photos.search([self._moved, entry.folder])
+        threading.Thread(
+            target=intake.open_story, args=(editor, folder, recursive), daemon=True
+        ).start()
         return editor

@@ -17,11 +17,11 @@ from phototale.files import read_json, writing
 from phototale.story import Story, story_of
 from phototale.web.editor.database import EditorDatabase
 from phototale.web.editor.draft import Draft
-from phototale.web.editor.history import History, State, UndoStep
+from phototale.web.editor.history import History, State, UndoStep, state_of
 from phototale.web.editor.owned_files import OwnedFiles
 
 Change = Callable[[Draft], Draft]
-Recorder = Callable[[History, State], None]
+_OUTSIDE = UndoStep("Change made outside the editor")
 OUTDATED = "The story was changed elsewhere, so that was not done. It is now shown as it stands."
 
 
@@ -40,7 +40,7 @@ class DraftStore:
     def __init__(self, database: EditorDatabase, key: str, path: Path, model: str) -> None:
         self.id, self.path, self._database = key, path, database
         self.owned, self._lock = OwnedFiles(database, key, path), threading.Lock()
-        self._unrecorded: list[tuple[Recorder, State]] = []
+        self._unrecorded: list[tuple[UndoStep | int, State]] = []
         self.history_error: str | None = None
         """Why the last changes are in the file and not yet in the history."""
         self._file_lock = lock_story(database, path)
@@ -59,30 +59,25 @@ class DraftStore:
         with self._lock:
             self._require(base)
             if (draft := change(self.draft)).differs(self.draft):
-                self._commit(draft, lambda history, state: history.add(step, state), users=True)
+                self._commit(draft, step)
 
     def amend(self, change: Change, visible: bool = True) -> None:
         """A change that nobody would undo, such as a blank that the model has filled."""
         with self._lock:
             self._require(None)
             if (draft := change(self.draft)).differs(self.draft):
-                self._commit(draft, History.amend, users=False, visible=visible)
+                self._commit(draft, visible=visible)
 
     def undo_or_redo(self, offset: int, base: int | None = None) -> None:
         """Undo with -1, and redo with 1."""
-
-        def record(history: History, state: State) -> None:
-            history.move(offset)
-            history.amend(state)
-
         with self._lock:
             self._require(base)
             self._record(self.version.revision, self.version.changed_at)
             with self._database.transaction() as db:
-                state = History(db, self.id).state(offset)
-            if state is None:
+                draft = History(db, self.id).draft(self.path, offset)
+            if draft is None:
                 raise OptionError(f"There is nothing to {'undo' if offset < 0 else 'redo'}.")
-            self._commit(state.draft(self.path).with_files_of(self.draft), record, users=True)
+            self._commit(draft.with_files_of(self.draft), offset)
 
     def close(self) -> None:
         with self._lock:
@@ -93,15 +88,13 @@ class DraftStore:
             history = History(db, self.id)
             query = "SELECT revision, changed_at, digest FROM stories WHERE id = ?"
             revision, changed_at, self._digest = db.execute(query, [self.id]).fetchone()
-            state, labels = history.state(), history.labels()
-        draft = state.draft(self.path) if state else empty
-        self.version = Version(draft, revision, changed_at, *labels)
+            last, labels = history.draft(self.path), history.labels()
+        self.version = Version(last or empty, revision, changed_at, *labels)
         there = self._file() is not None
-        if state is None:
-            draft = Draft.of(Story.load(self.path), like=empty) if there else empty
-            self._commit(draft, History.amend, users=True, save=False)
+        if last is None:
+            self._commit(Draft.of(Story.load(self.path), empty) if there else empty, save=False)
         elif self._digest and not there:
-            self._commit(empty, _from_outside, users=True, save=False)
+            self._commit(empty, _OUTSIDE, save=False)
         self._require(None)
 
     def _require(self, base: int | None) -> None:
@@ -124,21 +117,22 @@ class DraftStore:
                 "The story's file was damaged, and has been restored from its history. "
                 f"What was in it is kept as {copy.name}."
             )
-            self._commit(self.draft.noticing([notice]), History.amend, users=False)
+            self._commit(self.draft.noticing([notice]))
         else:
             draft = Draft.of(story_of(saved, self.path), like=self.draft)
-            self._commit(draft, _from_outside, users=True, save=False)
+            self._commit(draft, _OUTSIDE, save=False)
 
     def _commit(
-        self, draft: Draft, record: Recorder, users: bool, visible: bool = True, save: bool = True
+        self, draft: Draft, step: UndoStep | int = 0, visible: bool = True, save: bool = True
     ) -> None:
+        """`step` is as `History.record` takes it. With 0, the change is not the user's."""
         revision = self.version.revision + visible
-        changed_at = revision if users else self.version.changed_at
+        changed_at = revision if step else self.version.changed_at
         if save:
             draft.as_story().save(self.path)
         file = self._file()
         self._digest, content = _digest(file), file or draft.as_story().to_json().encode()
-        self._unrecorded.append((record, State(content, [*draft.told, *draft.aside], draft.memory)))
+        self._unrecorded.append((step, state_of(draft, content)))
         labels = self.version.undo, self.version.redo
         try:
             labels = self._record(revision, changed_at)
@@ -149,8 +143,8 @@ class DraftStore:
     def _record(self, revision: int, changed_at: int) -> tuple[str | None, str | None]:
         with self._database.transaction() as db:
             history = History(db, self.id)
-            for record, state in self._unrecorded:
-                record(history, state)
+            for step, state in self._unrecorded:
+                history.record(step, state)
             query = "UPDATE stories SET revision = ?, changed_at = ?, digest = ? WHERE id = ?"
             db.execute(query, [revision, changed_at, self._digest, self.id])
             labels = history.labels()
@@ -180,10 +174,6 @@ def lock_story(database: EditorDatabase, path: Path) -> FileLock:
 
 def path_digest(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:10]
-
-
-def _from_outside(history: History, state: State) -> None:
-    history.add(UndoStep("Change made outside the editor"), state)
 
 
 def _digest(file: bytes | None) -> str | None:

@@ -9,12 +9,11 @@ from typing import Any
 from fastapi import Response
 
 from phototale.album import archives
+from phototale.album.ordering import GUESSED
 from phototale.errors import PhototaleError
 from phototale.render.contents import alt_text
 from phototale.render.headings import dateline, headed
-from phototale.render.pictures import file_of
 from phototale.story import Moment, Story
-from phototale.web.editor.arranging import GUESS
 from phototale.web.editor.catalog import Catalog, Listing
 from phototale.web.editor.editor import Editor
 from phototale.web.editor.settings import untold
@@ -40,14 +39,14 @@ def work_view(editor: Editor) -> View:
         "working": editor.status,
         "failure": editor.writing.failure,
         "growing": editor.writing.growing,
-        "offer": editor.rewording.offer,
+        "offer": editor.writing.offer,
         "revision": editor.store.version.revision,
     }
 
 
 def story_view(editor: Editor) -> View:
     work, version = work_view(editor), editor.store.version
-    draft, story, lost = version.draft, version.draft.story, editor.files.lost.copy()
+    draft, story, lost = version.draft, version.draft.story, editor.photos.lost
     whole, keys, chapters, headings = draft.as_story(), iter(draft.told), [], {}
     for heading, moments in headed(whole):
         first, *_ = (next(keys) for _ in moments)
@@ -55,11 +54,11 @@ def story_view(editor: Editor) -> View:
         label, title = (heading.label, heading.title) if heading else (None, None)
         typed = title in draft.listed("typed_headings")
         chapters.append({"first": first, "label": label, "title": title, "typed": typed})
+    shots = {} if story.options.get("no_metadata") else editor.photos.known
 
     def told(key: str, m: Moment) -> View:
-        read = not (m.imagined or story.options.get("no_metadata"))
-        caption = editor.looking.file_caption(m) if read else None
-        loss = _loss(m) if key in lost else None
+        shot = None if m.imagined else shots.get(m.file)
+        caption, loss = shot and shot.facts.caption, _loss(m) if key in lost else None
         more = {"heading": headings.get(key), "lost": loss, "file_caption": caption}
         return _moment(key, m) | more
 
@@ -89,8 +88,8 @@ def story_view(editor: Editor) -> View:
         "saved": str(editor.store.path),
         "events": [] if draft.told else [{"name": n, "photos": p} for n, p in draft.memory.events],
         "spare": draft.memory.spare and bool(draft.aside),
-        "guess": next((notice for notice in notices if notice.startswith(GUESS)), None),
-        "notices": [notice for notice in notices if not notice.startswith(GUESS)],
+        "guess": next((notice for notice in notices if notice.startswith(GUESSED)), None),
+        "notices": [notice for notice in notices if not notice.startswith(GUESSED)],
         "left_out": [
             {"name": _name(each.photo), "reason": each.reason, "unfinished": each.reason == AWAITED}
             for each in story.skipped
@@ -126,7 +125,7 @@ def entry_view(catalog: Catalog, entry: Listing) -> View | None:
 
 
 def _loss(moment: Moment) -> str:
-    return "changed" if archives.is_file(file_of(moment) or "") else "missing"
+    return "changed" if archives.is_file(moment.file or "") else "missing"
 
 
 def _moment(key: str, m: Moment) -> View:

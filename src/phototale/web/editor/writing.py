@@ -1,59 +1,92 @@
-"""Having the model fill the blanks. It works from a copy of the draft, so no edit waits for it."""
+"""Having the model fill blanks and reword. It works from a copy of the draft, so no edit waits."""
 
 import logging
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from phototale.album.choosing import Sight
-from phototale.errors import ModelError, PhotoError, PhototaleError
+from phototale.errors import Conflict, ModelError, PhotoError, PhototaleError
 from phototale.narrators.base import Partial, Sentence
-from phototale.outline import Slot
-from phototale.progress import Progress
+from phototale.progress import Progress, silent
 from phototale.story import Moment, Story
 from phototale.telling.layout import Layout
 from phototale.telling.pipeline import options_of
 from phototale.web.editor.activity import Activity
 from phototale.web.editor.arranging import with_headings
 from phototale.web.editor.draft import Draft
-from phototale.web.editor.looking import Looking
 from phototale.web.editor.models import Models
-from phototale.web.editor.photo_files import PhotoFiles
+from phototale.web.editor.photos import StoryPhotos
 from phototale.web.editor.store import Change, DraftStore
 
 
 class Writing:
     def __init__(
-        self,
-        store: DraftStore,
-        files: PhotoFiles,
-        looking: Looking,
-        models: Models,
-        activity: Activity,
+        self, store: DraftStore, photos: StoryPhotos, models: Models, activity: Activity
     ) -> None:
-        self._store, self._files, self._looking = store, files, looking
-        self._models, self._activity, self._starting = models, activity, threading.Lock()
-        self._failed: tuple[int, str] | None = None
-        self.busy = False
+        self._store, self._photos, self._models, self._activity = store, photos, models, activity
+        self._starting, self._reading_ahead = threading.Lock(), threading.Lock()
+        self._failures: dict[int, str] = {}
+        self._shown: dict[str, list[str]] = {}
+        self.busy, self._next = False, ""
         self.growing: dict[str, str] = {}
         """By id: the start of the sentence that is being written."""
+        self.offer: dict[str, object] | None = None
+        """The `id` of the moment being reworded, its `wordings` so far, and the one `growing`."""
 
     @property
     def failure(self) -> str | None:
         """Why the blanks are still blank, until the user changes something."""
-        failed, version = self._failed, self._store.version
-        return failed[1] if failed and failed[0] == version.changed_at else None
+        return self._failures.get(self._store.version.changed_at)
 
     def start(self) -> None:
         """Fill the blanks in the background."""
         with self._starting:
             if not self.busy and self._store.draft.blanks:
-                self.busy, self._failed = True, None
+                self.busy, self._failures = True, {}
                 threading.Thread(target=self._run, daemon=True).start()
 
-    def wordings(
+    def reword(self, key: str, count: int) -> list[str]:
+        """New wordings. It stops early if the user changes the sentence, or asks about another."""
+        draft, shown, found = self._store.draft, self._shown.setdefault(key, []), list[str]()
+        if not (moment := draft.moment(key)).text:
+            raise Conflict("That moment has no sentence to reword.")
+        shown.append(moment.text)
+        offer: dict[str, object] = {"id": key, "wordings": (), "growing": ""}
+        self.offer = offer
+        try:
+            with self._activity.working(alone=True) as progress:
+                for told in self._wordings(draft, key, list(dict.fromkeys(shown)), progress):
+                    if whole := isinstance(told, Sentence):
+                        found.append(told.text)
+                    offer |= {"wordings": tuple(found), "growing": "" if whole else told.text}
+                    now = self._store.draft.told.get(key)
+                    if len(found) == count or self.offer is not offer or now != moment:
+                        break
+        finally:
+            shown += found
+            if self.offer is offer:
+                self.offer = None
+        return found
+
+    def prepare(self, key: str) -> None:
+        """Load a local writer, and have it read what it needs for this moment's next wording.
+        It gives way to any real work, which will also report whatever goes wrong here."""
+        self._next = key
+        with self._reading_ahead, suppress(PhototaleError):
+            draft = self._store.draft
+            if draft.told and not (draft.blanks or self.offer) and key == self._next:
+                pipeline = self._models.pipeline(draft.story.model)
+                if pipeline.narrator.worth_preloading():
+                    pipeline.load()
+                    pipeline.narrator.preload()
+                    if key in draft.spoken:
+                        next(self._wordings(draft, key, (), silent), None)
+
+    def _wordings(
         self, draft: Draft, key: str, avoid: Sequence[str], progress: Progress
     ) -> Iterator[Partial | Sentence]:
         """New ones for this moment, as `Storyteller.reword` gets them."""
@@ -70,10 +103,10 @@ class Writing:
             try:
                 self._fill(version.draft)
             except PhototaleError as error:
-                self._failed = version.changed_at, str(error)
+                self._failures[version.changed_at] = str(error)
             except Exception as error:  # no request is waiting to report it
                 logging.getLogger("phototale").exception(f"The model failed: {error!r}")
-                self._failed = version.changed_at, f"The model failed ({type(error).__name__})."
+                self._failures[version.changed_at] = f"The model failed ({type(error).__name__})."
             with self._starting:
                 self.growing = {}
                 if self.failure or not self._store.draft.blanks:
@@ -93,21 +126,17 @@ class Writing:
 
     def _one(self, draft: Draft, progress: Progress) -> Iterator[Change]:
         key = draft.blanks[0]
-        for told in self.wordings(draft, key, (), progress):
+        for told in self._wordings(draft, key, (), progress):
             self.growing = {key: told.text}
             if isinstance(told, Sentence):
-                new = Moment(None, told.text, shows=told.shows, description=told.description)
-                yield partial(_with_sentence, key, new)
+                yield partial(_with_sentence, key, told)
                 return
         raise ModelError(f"{draft.story.model} wrote nothing.")
 
     def _all(self, draft: Draft, progress: Progress) -> Iterator[Change]:
         spoken, blanks = draft.spoken, draft.blanks
         seen = self._sights(draft, [k for k, m in spoken.items() if not m.silent], blanks, progress)
-        slots = [
-            Slot(seen.get(k), m.note, m.text or None, m.caption or None) for k, m in spoken.items()
-        ]
-        layout = Layout(slots, list(spoken.values()), keep_chapters=True)
+        layout = Layout.of([(moment, seen.get(key)) for key, moment in spoken.items()])
         pipeline = self._models.pipeline(draft.story.model)
         stream = pipeline.stream(layout, options_of(draft.story), progress)
         keys = list(spoken)
@@ -123,8 +152,8 @@ class Writing:
     ) -> dict[str, Sight]:
         """A `needed` photo that cannot be seen is an error, or its sentence would be made up."""
         shown = [key for key in keys if draft.told[key].photo and not draft.told[key].imagined]
-        self._files.identity.record_pixels(self._files.find(shown).values())
-        seen = self._looking.sights(draft, shown, progress)
+        self._photos.identity.record_pixels(self._photos.find(shown).values())
+        seen = self._photos.sights(draft, shown, progress)
         for key in set(needed).intersection(shown) - seen.keys():
             name = Path(draft.told[key].photo or "").name
             reason = "cannot be read. Find it, remove it or write its sentence yourself."
@@ -147,7 +176,7 @@ def _if_wanted(before: Draft, change: Change, draft: Draft) -> Draft:
     return change(draft) if _request(draft) == _request(before) else draft
 
 
-def _with_sentence(key: str, new: Moment, draft: Draft) -> Draft:
+def _with_sentence(key: str, new: Moment | Sentence, draft: Draft) -> Draft:
     if (moment := draft.moment(key)).text:
         return draft
     # After a correction, what the model saw is known to be wrong.
