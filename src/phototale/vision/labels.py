@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+_SCALE = 80  # from cosines to logits
+
 
 def likely_occasions(vectors: Sequence[np.ndarray]) -> tuple[str, ...]:
     return _likely("occasions", np.mean(vectors, 0), 0.055, 0.02) if vectors else ()
@@ -17,6 +19,13 @@ def likely_occasions(vectors: Sequence[np.ndarray]) -> tuple[str, ...]:
 
 def likely_subjects(vector: np.ndarray) -> tuple[str, ...]:
     return _likely("subjects", vector, 0.06, 0.035)
+
+
+def subject_vector(vector: np.ndarray) -> np.ndarray:
+    """The subjects' vectors, averaged by their chances in this photo."""
+    table = _labels("subjects")[1]
+    chances = np.exp(_SCALE * (table @ vector))
+    return np.asarray(chances / chances.sum() @ table - table.mean(0))
 
 
 def all_occasions() -> tuple[str, ...]:
