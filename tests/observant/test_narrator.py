@@ -139,11 +139,11 @@ def test_a_typed_caption_takes_the_place_of_what_the_model_saw(teller, asked, mo
     assert guard("We met a goat.") and not guard("We met a dog.")
 
 
-def test_a_correction_reads_one_description_of_each_other_photo(teller, asked):
-    photos = album(2)
-    story = teller.tell(photos, about="a walk")
-    teller.reword(story, 1, "a goat", photos=photos)
-    assert "setting: " in asked[0][1] and "setting: " not in asked[-1][1]
+def test_the_writer_reads_the_descriptions_weighed(teller, asked, monkeypatch):
+    seen = ["a lake near Geneva", "a calm lake", "detail: the lake", "setting: a calm lake"]
+    monkeypatch.setattr(LocalDescriber, "describe", lambda *_: iter([seen]))
+    teller.tell(album(1, 500), about="a walk")
+    assert "Geneva" not in asked[0][1] and "setting: " not in asked[0][1]
 
 
 def test_the_command_prints_a_sentence_a_line(tiny, samples, command, tmp_path):

@@ -57,11 +57,11 @@ class Draft:
         return "first" if part.start == 0 else "last" if part.stop == len(self.whole) else "middle"
 
     def overview(self, slots: range) -> list[Scene]:
-        """A few of these slots, evenly spread, each in brief."""
+        """A few of these slots, evenly spread."""
         scenes = [self.scenes[index] for index in slots]
         seen = [scene for scene in scenes if scene != Scene()] or scenes
         spread = np.linspace(0, len(seen) - 1, min(len(seen), _OVERVIEW)).round().astype(int)
-        return [replace(seen[at], descriptions=seen[at].descriptions[:2]) for at in spread]
+        return [seen[at] for at in spread]
 
     def required(self, index: int) -> tuple[tuple[str, ...], str | None]:
         """The names and the place that this sentence must have. Each stands once: the user's in

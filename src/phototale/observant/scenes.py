@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, product, starmap
 from typing import Protocol
 
@@ -111,9 +112,12 @@ def _scene(slot: Slot, descriptions: tuple[str, ...]) -> Scene:
     """A typed caption takes the place of all that the model saw, which then cannot outvote it."""
     shown, denied = correction(slot)
     people = tuple(name for name in slot.people if denied.isdisjoint(words_of(name)))
-    seen = (shown,) if shown and slot.sight else descriptions
-    subjects = likely_subjects(slot.sight.vector) if slot.sight and not shown else ()
-    return Scene(seen, slot.note, shown or slot.caption, slot.when, slot.town, people, subjects)
+    scene = Scene(descriptions, slot.note, shown or slot.caption, slot.when, slot.town, people)
+    if not slot.sight:
+        return scene
+    if shown:
+        return replace(scene, descriptions=(shown,))
+    return replace(scene, subjects=likely_subjects(slot.sight.vector), vector=slot.sight.vector)
 
 
 def erase_descriptions(photos: Iterable[str], shared: Iterable[str], abouts: Set[str]) -> None:

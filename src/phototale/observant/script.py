@@ -15,7 +15,9 @@ the question serves every telling of those photos.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from phototale.english.facts import people
 from phototale.english.tact import tactful
@@ -42,9 +44,10 @@ class Scene:
     """Such as "the next day", where that has changed."""
     town: str | None = None
     people: tuple[str, ...] = ()
-
     subjects: tuple[str, ...] = ()
     """What SigLIP takes the photo to show. Its mistakes are not the describer's."""
+    vector: np.ndarray | None = field(default=None, compare=False, repr=False)
+    """SigLIP's, against which the descriptions are weighed. None if the user gave them."""
 
     def line(self, own_bytes: int = _OWN_BYTES) -> str:
         if self.note:

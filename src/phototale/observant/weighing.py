@@ -7,6 +7,7 @@ it. tools/weighing.py fits them.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -18,6 +19,7 @@ from safetensors import safe_open
 from phototale.english.lexicon import COLOURS, is_content, stem
 from phototale.english.tact import tactful
 from phototale.observant.names import Names
+from phototale.observant.script import Scene
 from phototale.vision.labels import subject_vector
 
 WEIGHTS = Path(__file__).with_name("weighing.safetensors")
@@ -26,11 +28,13 @@ _COST = 0.003  # of a letter, where a word is worth its chance of being used
 _MOST_DESCRIPTIONS = 2
 _MOST_SUBJECTS = 2
 _WORD = re.compile(r"[^\W\d_][\w'’-]*")
-_JOINING = "|".join(
-    """in on is are and or with while that which who where as to by for from into onto at under over
-    above near beside behind against along across around through towards down up out""".split()
+_JOINING = (
+    "in|on|is|are|and|or|with|while|that|which|who|where|as|to|by|for|from|into|onto|at|under|over"
+    "|above|near|beside|behind|against|along|across|around|through|towards|down|up|out"
 )
 _JOINT = re.compile(rf",? ({_JOINING}) |, (?=(\w+ing |\w+ed )?(an?|the|{_JOINING}) )")
+_COLOURS = re.compile(rf"(?<!\S)(({'|'.join(sorted(COLOURS))})(,? and|,)? )+")
+_LONE_VERB = re.compile(r",?( is| are)? (\w{3,}ed|looking|holding|wearing)$")
 _PREAMBLE = re.compile(
     r"(?i)^(\w+: )?((the|an?) (image|photo|close-up)( photograph)? (of|shows|captures) )?"
 )
@@ -48,12 +52,13 @@ class Table(NamedTuple):
     """The mean photo."""
 
 
-def weighed(
-    descriptions: Sequence[str], subjects: Sequence[str], vector: np.ndarray
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The most telling descriptions, each cut before its first doubt, and the likely subjects."""
+def weighed(scene: Scene) -> Scene:
+    """With its two most telling descriptions, each cut before its first doubt."""
+    descriptions, subjects = scene.descriptions, scene.subjects
+    if scene.vector is None or not _words(tactful(" ".join(descriptions))):
+        return scene
     table, names = _table(), Names.of((), [descriptions])
-    rows, values = features(descriptions, subjects, vector, table)
+    rows, values = features(descriptions, subjects, scene.vector, table)
     chances = 1 / (1 + np.exp(-values @ table.weights - table.biases[[*rows.values()]]))
     false, used = (dict(zip(rows, column, strict=True)) for column in chances.T)
     doubtful = {word for word in rows if false[word] >= _DOUBTFUL}
@@ -72,7 +77,7 @@ def weighed(
         kept.append(best)
         choices = [each for each in choices if best not in each]
     likely = [each for each in subjects if doubtful.isdisjoint(_stems(each)[-1:])]
-    return tuple(kept), tuple(likely[:_MOST_SUBJECTS])
+    return replace(scene, descriptions=tuple(kept), subjects=tuple(likely[:_MOST_SUBJECTS]))
 
 
 def features(
@@ -102,16 +107,16 @@ def features(
 
 def _beginnings(text: str, doubtful: set[str], names: Names) -> Iterator[str]:
     """The text up to the end of each phrase, until one has a doubtful word, or a name that no sign
-    gives. A doubtful colour is just left out."""
+    gives. A doubtful run of colours is just left out."""
     text = _PREAMBLE.sub("", text)
-    for colour in doubtful & COLOURS:
-        text = re.sub(rf"(\w+ and )?\b{colour}(,| and \w+)? ", "", text)
+    text = _COLOURS.sub(lambda run: run[0] if doubtful.isdisjoint(_stems(run[0])) else "", text)
     for end in [*(joint.start() for joint in _JOINT.finditer(text)), len(text)]:
         beginning = text[:end]
         if names.unsourced(f"{beginning} ") or doubtful.intersection(_stems(beginning)):
             return
-        if _words(beginning)[-1:] == _WORD.findall(beginning.lower())[-1:] != []:
-            yield re.sub(r",? \w+ed$|,? (looking|holding|wearing)$", "", beginning)
+        words = _WORD.findall(beginning.lower())
+        if words and is_content(words[-1]):
+            yield _LONE_VERB.sub("", beginning)
 
 
 def _words(text: str) -> list[str]:

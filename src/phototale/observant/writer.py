@@ -11,7 +11,7 @@ from phototale.observant import script
 from phototale.observant.draft import Draft
 from phototale.observant.lines import LineModel, Prompt, Request
 from phototale.observant.model import Graphs, load_adapters
-from phototale.observant.scenes import correction
+from phototale.observant.weighing import weighed
 from phototale.progress import Progress, silent
 from phototale.runtime.sessions import Runtime
 
@@ -79,11 +79,7 @@ def _question(draft: Draft, slots: range) -> str:
     scenes = draft.scenes[slots.start : slots.stop]
     if slots not in draft.outline.spans:
         scenes = draft.overview(slots)
-    unwritten = [slot for slot in draft.outline.slots if not slot.text]
-    if len(unwritten) == 1 and correction(unwritten[0])[0]:
-        # A correction changes the question, which is read anew. It needs little of the others.
-        scenes = [replace(scene, descriptions=scene.descriptions[:1]) for scene in scenes]
-    return script.question(scenes, draft.hints)
+    return script.question(list(map(weighed, scenes)), draft.hints)
 
 
 def _answer(draft: Draft, slots: range, stop: int) -> list[tuple[str, str]]:

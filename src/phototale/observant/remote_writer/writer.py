@@ -94,8 +94,9 @@ class ServerWriter:
     def _headed(self, draft: Draft, slots: range, wanted: list[str]) -> dict[str, Any]:
         titling = "title" in wanted
         told = [{"text": draft.texts[index]} for index in slots] if titling else []
+        brief = (replace(s, descriptions=s.descriptions[:2]) for s in draft.overview(slots))
         album = {
-            "slots": told[:: 1 + len(told) // 24] or list(map(request.slot, draft.overview(slots))),
+            "slots": told[:: 1 + len(told) // 24] or list(map(request.slot, brief)),
             "language": draft.options.language or "English",
             "occasion": draft.occasion,
             "sombre": draft.guard.sombre if titling else None,

@@ -25,6 +25,7 @@ FORMAT = 2
 STORIES = Path(__file__).with_name("stories")
 """Those that the shipped model was taught."""
 _CHECKPOINT = "checkpoint.pt"
+_TOGETHER = 2  # albums in one pass on a CPU, which bounds its memory
 _WARMUP = 8
 _STEADY = 300  # steps, after which the rate falls
 
@@ -116,8 +117,9 @@ def train(
         tokens = [album.tokens(encode) for album in albums]
         count = sum(learnt for _, answers in tokens for each in answers for _, learnt in each)
         total = 0.0
-        for part in [tokens] if gpu else [[album] for album in tokens]:  # which saves memory
-            loss = network.loss(part) / count
+        together = len(tokens) if gpu else _TOGETHER
+        for at in range(0, len(tokens), together):
+            loss = network.loss(tokens[at : at + together]) / count
             loss.backward()
             total += loss.item()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
