@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -195,3 +196,14 @@ def test_tellings_share_an_album_and_the_users_words_are_not_learnt(tmp_path):
 
 def test_the_shipped_stories_can_be_read():
     assert len([a for path in loop.STORIES.glob("*.jsonl") for a in read_albums(path)]) > 800
+
+
+def test_with_no_stories_the_command_runs_both_stages(tiny, tmp_path, command, monkeypatch):
+    write(tmp_path / "whole.jsonl", map(story, THINGS[:4]))
+    write(tmp_path / "weighed.jsonl", map(story, THINGS[4:10]))
+    monkeypatch.setattr(loop, "STORIES", tmp_path)
+    monkeypatch.setattr(
+        loop, "model_folder", lambda m: tiny.folder if m == "observant" else Path(m)
+    )
+    assert command("train", "observant", "-o", tmp_path / "run")[0] == 0
+    assert [len(losses(tmp_path / "run" / stage)) for stage in (".first", "")] == [2, 3]

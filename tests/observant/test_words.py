@@ -35,8 +35,6 @@ def test_tact(text, found, left):
         (Guard(), "We had fun.\n", True),
         (Guard(), "We met an ugly", False),
         (Guard(), "We ended", True),
-        (Guard(early=True), "We ended", False),
-        (Guard(early=True), "The runners crossed the line and finished", True),
         (Guard(), "A white man", False),
         (Guard(), "We left.\nThen", False),
         (Guard(), "We\x1b", False),

@@ -76,7 +76,10 @@ def train(
             raise OptionError("observant learns from stories alone: no --features or --validation")
         folder, chosen = output or Path("runs", recipe), writer.Settings.of(changes or ())
         with progress_bars() as progress:
-            writer.train(data or (), folder, chosen, parent, progress)
+            if data or parent:
+                writer.train(data or (), folder, chosen, parent, progress)
+            else:
+                writer.rebuild(folder, chosen, progress)
         say(f"The model is in {folder}; `tell --model` takes it as it is.")
         return
     if not data or not features:

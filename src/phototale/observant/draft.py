@@ -87,7 +87,6 @@ class Draft:
             names=replace(names, sourced=names.sourced - (self._towns - here)),
             denied=correction(slot)[1],
             taken=taken,
-            early=index != self.whole[-1],
         )
 
     def sentence(self, index: int) -> Sentence:

@@ -8,9 +8,6 @@ from phototale.english import lexicon
 from phototale.english.tact import tactless
 from phototale.observant.names import Names, words_of
 
-_CAMERA = {"background", "foreground"}  # no training story has them, but the descriptions do
-_CLOSING = re.compile(r"(We|I|They|(The|Our|My|Their) \w+) (ended|finished)\b|Finally\b")
-
 
 @dataclass(frozen=True)
 class Guard:
@@ -28,19 +25,14 @@ class Guard:
     """What the user says that the photo does not show."""
     taken: frozenset[tuple[str, ...]] = frozenset()
     """Beginnings that other sentences have used."""
-    early: bool = False
-    """More sentences follow, so this one may not close the story."""
 
     def __call__(self, text: str) -> bool:
-        words = words_of(text)
-        if words in self.taken or re.search(r"[\x00-\x09\x0b-\x1f\x7f]|\n.*\S", text):
+        if words_of(text) in self.taken or re.search(r"[\x00-\x09\x0b-\x1f\x7f]|\n.*\S", text):
             return False
-        if _CAMERA.intersection(words) - self.own:
-            return False
-        return not self.banned(text) and not (self.early and _CLOSING.match(text))
+        return not self.banned(text)
 
     def banned(self, text: str) -> set[str]:
-        """The words that make it unfit to show. The rest of the guard is a matter of style."""
+        """The words that make it unfit to show. A repeated beginning is only poor style."""
         if not self.english:
             return set()
         words, banned = words_of(text), tactless(text)

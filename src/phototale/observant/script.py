@@ -1,6 +1,6 @@
 """The text that the writer reads and writes, which is the same in training and in telling.
 
-    1. a crowd on the grass; a crowd in a park; likely: a monument, a picnic       the question
+    1. a crowd on the grass; a park; likely: a monument, a picnic                  the question
     2. (not seen)
     Perhaps: the Fourth of July, a fireworks display
     Occasion: a fireworks display                                                  the answer

@@ -58,6 +58,15 @@ class Settings:
         return cls(**values)
 
 
+def rebuild(folder: Path, settings: Settings, progress: Progress = silent) -> None:
+    """The shipped model's two stages: on whole descriptions, and then on weighed ones."""
+    first = folder / ".first"
+    _resumable(folder)
+    train([STORIES / "whole.jsonl"], first, settings, progress=progress)
+    gentler = replace(settings, rate=0.75 * settings.rate, epochs=1, batch=2)
+    train([STORIES / "weighed.jsonl"], folder, gentler, str(first), progress)
+
+
 def train(
     stories: Sequence[Path],
     folder: Path,
@@ -66,7 +75,7 @@ def train(
     progress: Progress = silent,
 ) -> None:
     """Files are taught in the order given, each shuffled. `parent` has adapters to start from."""
-    files = [read_albums(path) for path in stories or sorted(STORIES.glob("*.jsonl"))]
+    files = [read_albums(path) for path in stories or [STORIES / "weighed.jsonl"]]
     shuffle = random.Random(settings.seed).sample
     passes = [shuffle(file, len(file)) for _ in range(settings.epochs) for file in files]
     order = list(chain(*passes))
@@ -134,13 +143,18 @@ def train(
     progress("Training", len(order), len(order))
 
 
+def _resumable(folder: Path) -> bool:
+    found = (folder / _CHECKPOINT).is_file()
+    if not found and any(folder.glob("[!.]*")):
+        raise OptionError(f"{folder}: holds files that this would replace; name another")
+    return found
+
+
 def _resumed(
     folder: Path, albums: Sequence[Example], settings: Settings, parent: str | None
 ) -> dict[str, Any]:
     path = folder / _CHECKPOINT
-    if not path.is_file():
-        if any(folder.glob("[!.]*")):
-            raise OptionError(f"{folder}: holds files that this would replace; name another")
+    if not _resumable(folder):
         return {}
     try:
         saved: dict[str, Any] = torch.load(path, "cpu", weights_only=True)
