@@ -2,8 +2,8 @@
 
 python tools/weighing.py [WORDS.npz]
 
-It prints how well they do on a fifth of the photos, and then fits them on all. WORDS.npz keeps the
-words' vectors, which take five minutes, from run to run.
+Needs `pip install scikit-learn`. It prints how well they do on a fifth of the photos, and then fits
+them on all. WORDS.npz keeps the words' vectors, which take five minutes, from run to run.
 """
 
 import re
