@@ -61,7 +61,7 @@ class Settings:
 def rebuild(folder: Path, settings: Settings, progress: Progress = silent) -> None:
     """The shipped model's two stages: on whole descriptions, and then on weighed ones."""
     first = folder / ".first"
-    _resumable(folder)
+    _resumable(folder)  # refuses a full folder now, and not after the first stage
     train([STORIES / "whole.jsonl"], first, settings, progress=progress)
     gentler = replace(settings, rate=0.75 * settings.rate, epochs=1, batch=2)
     train([STORIES / "weighed.jsonl"], folder, gentler, str(first), progress)
