@@ -176,6 +176,13 @@ def test_descriptions_are_kept_by_content(tiny, monkeypatch):
     assert len(seen) == 5
 
 
+def test_a_later_chapter_may_begin_a_sentence_alike_but_not_repeat_it(teller, asked):
+    said = "Further on, we came to a quiet village church."
+    teller.tell(album(14), all=True, about="a walk", title="A Walk", notes={1: said})
+    guard = [guard for label, _, guard in asked if label[0].isdigit()][-1]
+    assert guard("Further on, we came to a") and not guard(said)
+
+
 def test_no_sentence_comes_twice_from_a_writer_with_one_thought(teller, monkeypatch):
     logits = LineModel._logits
     fixed = []

@@ -17,6 +17,7 @@ from phototale.outline import Outline
 from phototale.vision.labels import likely_occasions
 
 _OVERVIEW = 24  # photos from which a long story's occasion or title is found
+_REPEAT = 9  # first words that make a repeat; fewer would bar the "a" of "Further on, we came to a"
 _FRESH = 6  # the latest wordings, from which a new one differs within its first two words
 
 
@@ -76,7 +77,7 @@ class Draft:
         """For a sentence, which may have to begin with an `opening`."""
         part = next(part for part in self.outline.spans if index in part)
         near = (text for other, text in self.texts.items() if other in part)
-        taken = beginnings(near, 3) | beginnings(self.texts.values(), 6)
+        taken = beginnings(near, 3) | beginnings(self.texts.values(), _REPEAT)
         avoided, fixed = self.outline.avoided, len(words_of(opening))
         taken |= beginnings(avoided[-_FRESH:], fixed + 2) | beginnings(avoided, fixed + 4)
         taken |= {words_of(f"{opening} and")} if opening else set()  # no one is added to the names
