@@ -27,20 +27,24 @@ def system(name, meteors, *changes, **figures):
     return System(dict(enumerate(runs)), {1: None, 2: None}, None)
 
 
+def verdict_of(hlst, xe_ss, **others):
+    return judged(HLST, {"hlst": hlst, "xe-ss": xe_ss, **others}, Meteors())
+
+
 @pytest.mark.parametrize(
     ("meteors", "changes", "expected"),
     [
         ([31.0, 33.1, 34.9], [], ("+1.0 ± 0.2", "holds")),  # far apart by seed, but paired
         ([29.0, 31.1, 32.9], [], ("-1.0 ± 0.2", "does not hold")),
         ([30.1, 33.0, 35.9], [], ("+1.0 ± 2.2", "within noise")),
-        ([40.0], [], ("", "no verdict on 1 shared seed")),
-        ([40.0, 42.0], [], ("", "no verdict on 2 shared seeds")),
+        ([40.0], [], ("+10.0 ± 12.2", "within noise")),  # 4.303 times 2 times the root of 2
+        ([40.0, 42.0], [], ("+10.0 ± 8.6", "holds")),
         ([31, 33, 35], ["planner.dropout=0"], ("+1.0 ± 0.0", "confounded by planner.dropout")),
     ],
 )
-def test_a_verdict_needs_three_seeds_a_clear_gap_and_one_factor(meteors, changes, expected):
+def test_a_verdict_needs_a_clear_gap_and_one_factor(meteors, changes, expected):
     hlst, xe_ss = system("hlst", meteors, *changes), system("xe-ss", [30, 32, 34])
-    assert judged(HLST, hlst, xe_ss, Meteors())[1:] == expected
+    assert verdict_of(hlst, xe_ss)[1:] == expected
 
 
 @pytest.mark.parametrize(
@@ -54,7 +58,15 @@ def test_a_verdict_needs_three_seeds_a_clear_gap_and_one_factor(meteors, changes
 )
 def test_a_run_with_a_dead_part_gets_no_verdict(figures, verdict):
     hlst, xe_ss = system("hlst", [31, 33, 35], **figures), system("xe-ss", [30, 32, 34])
-    assert judged(HLST, hlst, xe_ss, Meteors()) == ("-1.0 ± 0.0", "+1.0 ± 0.0", verdict)
+    assert verdict_of(hlst, xe_ss) == ("-1.0 ± 0.0", "+1.0 ± 0.0", verdict)
+
+
+def test_one_seed_borrows_its_spread_from_the_recipes_with_three():
+    pair = system("hlst", [31.0]), system("xe-ss", [30.0])
+    assert verdict_of(*pair, inet=system("inet", [1, 2]))[2] == "no verdict on 1 shared seed"
+    steady, wider = system("inet", [19.9, 20, 20.1]), system("inet-b", [24.7, 25, 25.3])
+    assert verdict_of(*pair, a=steady)[1:] == ("+1.0 ± 0.6", "holds")
+    assert verdict_of(*pair, a=steady, b=wider)[1] == "+1.0 ± 0.9"  # 2.776 times the root of 0.1
 
 
 def test_the_albums_widen_the_interval():

@@ -62,35 +62,43 @@ CLAIMS = (
 
 
 def claims_table(systems: Mapping[str, System], scores: Scores) -> str:
-    rows = [
-        [c.text, f"{c.better} - {c.worse}", *judged(c, systems[c.better], systems[c.worse], scores)]
-        for c in CLAIMS
-        if all(n in systems and scores.has(systems[n].first, c.hidden) for n in (c.better, c.worse))
-    ]
+    rows = []
+    for claim in CLAIMS:
+        tested = {name: s for name, s in systems.items() if scores.has(s.first, claim.hidden)}
+        if {claim.better, claim.worse} <= tested.keys():
+            recipes = f"{claim.better} - {claim.worse}"
+            rows.append([claim.text, recipes, *judged(claim, tested, scores)])
     headings = "claim", "recipes", "CIDEr gap", "METEOR gap", "verdict"
     text = table("The papers' claims", headings, rows)
     return text and (
         f"{text}\n\nGaps are under the one search, and paired by seed and by album. Their ± is "
-        "half a 95% interval over both. The verdict is METEOR's."
+        f"half a 95% interval over both. A pair with fewer than {SEEDS} seeds takes the seeds' "
+        "spread from the recipes that have that many. The verdict is METEOR's."
     )
 
 
-def judged(claim: Claim, better: System, worse: System, scores: Scores) -> tuple[str, str, str]:
+def judged(claim: Claim, systems: Mapping[str, System], scores: Scores) -> tuple[str, str, str]:
     """The gaps in CIDEr and in METEOR, and the verdict."""
+    better, worse = systems[claim.better], systems[claim.worse]
     pairs = [(run, worse.runs[seed]) for seed, run in better.runs.items() if seed in worse.runs]
+    repeated = [system.runs.values() for system in systems.values() if len(system.runs) >= SEEDS]
     searched = bool(better.trials) and better.trials.keys() == worse.trials.keys()
     others = confounds(claim, better.first.recipe, worse.first.recipe, searched)
     dead = {dead_part(run.logged()) for pair in pairs for run in pair} - {""}
     refusals = [f"no verdict with {part}" for part in sorted(dead)]
     refusals += [f"confounded by {', '.join(others)}"] * bool(others)
-    if len(pairs) < SEEDS:
+    if not (pairs and repeated):
         return "", "", "; ".join([f"no verdict on {counted(len(pairs), 'shared seed')}", *refusals])
-    results = [[scores.of(run, "same", claim.hidden, claim.apart) for run in p] for p in pairs]
+    results, spread = (
+        [[scores.of(run, "same", claim.hidden, claim.apart) for run in runs] for runs in groups]
+        for groups in (pairs, repeated)
+    )
 
     def gap(metric: str) -> Gap:
         gaps = np.array([a.scores[metric] - b.scores[metric] for a, b in results])
         resampled = np.mean([a.samples[metric] - b.samples[metric] for a, b in results], 0)
-        return Gap.of(gaps, float(resampled.std()))
+        by_seed = [np.array([result.scores[metric] for result in each]) for each in spread]
+        return Gap.of(gaps, float(resampled.std()), by_seed)
 
     return str(gap("cider")), str(gap("meteor")), "; ".join(refusals) or gap("meteor").verdict
 
