@@ -13,8 +13,10 @@ from PIL import Image
 from phototale import ModelError, OptionError, Photo, Storyteller
 from phototale.observant import lines
 from phototale.observant.describer import Describer
+from phototale.observant.draft import _typical
 from phototale.observant.lines import LineModel
 from phototale.observant.scenes import LocalDescriber
+from phototale.observant.script import Scene
 from phototale.runtime import resources
 
 
@@ -181,6 +183,19 @@ def test_a_later_chapter_may_begin_a_sentence_alike_but_not_repeat_it(teller, as
     teller.tell(album(14), all=True, about="a walk", title="A Walk", notes={1: said})
     guard = [guard for label, _, guard in asked if label[0].isdigit()][-1]
     assert guard("Further on, we came to a") and not guard(said)
+
+
+def test_a_long_story_s_occasion_is_found_from_eight_photos(teller, asked):
+    teller.tell(album(20), all=True, title="A Walk")
+    label, read, _ = asked[0]
+    assert label == "Occasion:" and re.findall(r"(?m)^(\d+)\. ", read) == list("12345678")
+
+
+def test_a_stretch_is_stood_for_by_its_most_typical_photo():
+    odd, near, middle = ([0.0, 1.0], [1.0, 0.0], [0.8, 0.6])
+    scenes = [Scene((str(v),), vector=np.array(v)) for v in (odd, near, middle, near)]
+    assert _typical([Scene(note="Off we go."), *scenes]) is scenes[2]
+    assert _typical([Scene(note="Off we go."), Scene(note="Home.")]).note == "Off we go."
 
 
 def test_no_sentence_comes_twice_from_a_writer_with_one_thought(teller, monkeypatch):

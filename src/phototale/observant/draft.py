@@ -16,7 +16,6 @@ from phototale.observant.script import Scene
 from phototale.outline import Outline
 from phototale.vision.labels import likely_occasions
 
-_OVERVIEW = 24  # photos from which a long story's occasion or title is found
 _REPEAT = 9  # first words that make a repeat; fewer would bar the "a" of "Further on, we came to a"
 _FRESH = 6  # the latest wordings, from which a new one differs within its first two words
 
@@ -57,12 +56,12 @@ class Draft:
             return None
         return "first" if part.start == 0 else "last" if part.stop == len(self.whole) else "middle"
 
-    def overview(self, slots: range) -> list[Scene]:
-        """A few of these slots, evenly spread."""
+    def overview(self, slots: range, most: int) -> list[Scene]:
+        """The most typical scene of each of `most` stretches of these slots."""
         scenes = [self.scenes[index] for index in slots]
         seen = [scene for scene in scenes if scene != Scene()] or scenes
-        spread = np.linspace(0, len(seen) - 1, min(len(seen), _OVERVIEW)).round().astype(int)
-        return [seen[at] for at in spread]
+        stretches = np.array_split(range(len(seen)), min(len(seen), most))
+        return [_typical([seen[at] for at in stretch]) for stretch in stretches]
 
     def required(self, index: int) -> tuple[tuple[str, ...], str | None]:
         """The names and the place that this sentence must have. Each stands once: the user's in
@@ -104,3 +103,9 @@ class Draft:
 
 def _words(texts: Iterable[str | None]) -> frozenset[str]:
     return frozenset(word for text in texts for word in words_of(text or ""))
+
+
+def _typical(scenes: Sequence[Scene]) -> Scene:
+    seen = [scene for scene in scenes if scene.vector is not None]
+    vectors = np.array([scene.vector for scene in seen])
+    return seen[(vectors @ vectors.mean(0)).argmax()] if seen else scenes[0]

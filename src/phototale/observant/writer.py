@@ -15,6 +15,7 @@ from phototale.observant.weighing import weighed
 from phototale.progress import Progress, silent
 from phototale.runtime.sessions import Runtime
 
+_OVERVIEW = 8  # photos that give a long story's occasion or title: no more than it was taught on
 _RECENT = 4  # sentences whose words the next one is discouraged from using
 
 
@@ -67,7 +68,7 @@ class LocalWriter:
         start = f"{index - part.start + 1}. {script.safe(opening)}".strip()
         prompt = _prompt(_question(draft, part), _answer(draft, part, index), start)
         guard = draft.guard_for(index, opening)
-        recent = [script.value(draft.texts[n]) for n in range(part.start, index)][-_RECENT:]
+        recent = [script.value(draft.texts[n]) for n in range(index)[-_RECENT:]]
         seed = (draft.options.seed, index) if draft.options.seed else ()
         text = opening
         for text in self.load().stream(Request(prompt, guard, opening, seed, tuple(recent))):
@@ -78,7 +79,7 @@ class LocalWriter:
 def _question(draft: Draft, slots: range) -> str:
     scenes = draft.scenes[slots.start : slots.stop]
     if slots not in draft.outline.spans:
-        scenes = draft.overview(slots)
+        scenes = draft.overview(slots, _OVERVIEW)
     return script.question(list(map(weighed, scenes)), draft.hints)
 
 

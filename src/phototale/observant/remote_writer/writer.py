@@ -20,6 +20,7 @@ from phototale.progress import Progress, silent
 
 _LINE_CHARACTERS = 400
 _REPLY_CHARACTERS = 20_000
+_OVERVIEW = 24  # photos from which a long story's occasion or title is found
 _AVOIDED = 8  # wordings that the model is shown. All are checked.
 
 
@@ -94,9 +95,10 @@ class ServerWriter:
     def _headed(self, draft: Draft, slots: range, wanted: list[str]) -> dict[str, Any]:
         titling = "title" in wanted
         told = [{"text": draft.texts[index]} for index in slots] if titling else []
-        brief = (replace(s, descriptions=s.descriptions[:2]) for s in draft.overview(slots))
+        scenes = draft.overview(slots, _OVERVIEW)
+        brief = (replace(scene, descriptions=scene.descriptions[:2]) for scene in scenes)
         album = {
-            "slots": told[:: 1 + len(told) // 24] or list(map(request.slot, brief)),
+            "slots": told[:: 1 + len(told) // _OVERVIEW] or list(map(request.slot, brief)),
             "language": draft.options.language or "English",
             "occasion": draft.occasion,
             "sombre": draft.guard.sombre if titling else None,
