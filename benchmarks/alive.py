@@ -32,9 +32,9 @@ for name in sys.argv[3:]:
     figures = spreads(network.planner, *seen[0])
     for block, weights in network.planner(*seen[0]).work.items():
         if block in ("imagining", "telling"):
-            print(
-                name, block, "attention by place:", weights.mean((0, 1)).detach().numpy().round(2)
-            )
+            received = weights.mean(1).detach().numpy()  # (albums, places)
+            leads = np.bincount(received.argmax(1), minlength=received.shape[1])
+            print(name, block, "attention by place:", received.mean(0).round(2), "leads:", leads)
     for idea in (block for block in network.modules() if isinstance(block, CentralIdea)):
         with idea.register_forward_hook(lambda _, __, out: (out[0].roll(1, 0), out[1])):
             other = tell_split(model, stories, store, search)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from measuring import PHOTOTALE, cache_without_vectors, measure, median
 
+MODELS = ["fluent", "compact", "inet --hide 3", "inet --interpolate", "hlst"]
 STAGES = """
 import sys, time
 marks = [("", time.perf_counter())]
@@ -35,15 +36,15 @@ baselines = {kind: measure(sys.executable, script, kind, *photos) for kind in sy
 for kind, cost in baselines.items():
     print(f"SmolVLM-256M in {kind}: {cost}")
 measure(*PHOTOTALE, "cache", "fill", "--model", "fluent", "--model", "compact")
-with tempfile.TemporaryDirectory() as scratch:
-    for model in ("fluent", "compact"):
-        caches = [cache_without_vectors(Path(scratch, f"{model}{n}")) for n in range(5)]
-        cost = median(
-            [measure(*PHOTOTALE, "tell", *photos, "--model", model, cache=c) for c in caches]
-        )
-        ratios = [
-            f"{other.seconds / cost.seconds:.1f}x {kind}" for kind, other in baselines.items()
-        ]
-        print(f"{model}: {cost}", *ratios, sep="; ")
-        print("  " + measure(sys.executable, "-c", STAGES, model, *photos).output, end="")
+costs = {model: [] for model in MODELS}
+for model in MODELS * 5:  # in turns, since the machine's speed drifts
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = cache_without_vectors(Path(scratch, "cache"))
+        command = *PHOTOTALE, "tell", *photos, "--model", *model.split()
+        costs[model].append(measure(*command, cache=cache))
+for model in MODELS:
+    cost = median(costs[model])
+    ratios = [f"{other.seconds / cost.seconds:.1f}x {kind}" for kind, other in baselines.items()]
+    print(f"{model}: {cost}", *ratios, sep="; ")
+    print("  " + measure(sys.executable, "-c", STAGES, model.split()[0], *photos).output, end="")
 print(f"--help: {median([measure(*PHOTOTALE, '--help') for _ in range(5)])}")

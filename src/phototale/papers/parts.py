@@ -111,6 +111,7 @@ READERS = Family(
 LOSSES = Family(
     1,
     {
+        "balance": "papers.training.losses:Balance",
         "likeness": "papers.training.losses:Likeness",
         "ranking": "papers.training.losses:Ranking",
         "reconstruction": "papers.training.losses:Reconstruction",

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, cross_entropy
 
+from phototale.errors import OptionError
 from phototale.networks.baselines.upper_decoder import UpperDecoder
 from phototale.networks.blocks.recurrent import Gru
 from phototale.networks.decoders.base import Decoder, Reading, Sentences
@@ -80,6 +81,21 @@ class Likeness(nn.Module):
         meanings = meanings - meanings[sizes > 0].mean(0)
         apart = (1 - cosine_similarity(meanings[:, :-1], meanings[:, 1:], -1))[sizes[:, 1:] > 0]
         return apart.sum() / max(1, len(apart))
+
+
+class Balance(nn.Module):
+    """Ours: over a batch, each of INet's blocks should attend to every place alike. Within one
+    album it may attend as it will. Left alone, the telling block comes to favour the first."""
+
+    def __init__(self, batches: Batches) -> None:
+        super().__init__()
+
+    def forward(self, batch: Batch, plan: Plan, reading: Reading, decoder: Decoder) -> Tensor:
+        real = within(batch.lengths, plan.context.shape[1])
+        if not (maps := [plan.work[b] for b in ("imagining", "telling") if b in plan.work]):
+            raise OptionError("objective.losses.balance needs a planner with a non-local layer")
+        received = (torch.stack(maps).float() * real[..., None]).sum(2)  # (blocks, stories, places)
+        return (received - real.float()).mean(1).square().mean()
 
 
 class Topics(nn.Module):
