@@ -200,7 +200,8 @@ def test_the_shipped_stories_can_be_read():
 
 def test_with_no_stories_the_command_runs_both_stages(tiny, tmp_path, command, monkeypatch):
     write(tmp_path / "whole.jsonl", map(story, THINGS[:4]))
-    write(tmp_path / "weighed.jsonl", map(story, THINGS[4:10]))
+    write(tmp_path / "weighed.jsonl", map(story, THINGS[4:8]))
+    write(tmp_path / "warm.jsonl", map(story, THINGS[8:10]))
     monkeypatch.setattr(loop, "STORIES", tmp_path)
     monkeypatch.setattr(
         loop, "model_folder", lambda m: tiny.folder if m == "observant" else Path(m)
