@@ -69,10 +69,17 @@ def make_tiny(folder):
         tie_word_embeddings=False,
     )
     writes = transformers.SmolLM3Config(**text, num_hidden_layers=3, no_rope_layers=[1, 0, 1])
+    reads = {name: text[name] for name in ("vocab_size", "hidden_size", "num_attention_heads")}
+    reads |= {"num_hidden_layers": 2, "intermediate_size": 96, "bos_token_id": 0, "sep_token_id": 1}
+    captions = transformers.BlipConfig(text_config=reads, vision_config=vision)
     networks = {
         "describer": transformers.Idefics3ForConditionalGeneration(looks),
         "writer": transformers.SmolLM3ForCausalLM(writes),
+        "captioner": transformers.BlipForConditionalGeneration(captions),
     }
+    for weight in networks["captioner"].parameters():
+        if weight.ndim > 1:  # its vision tower starts at almost nothing
+            weight.data.normal_(0, 0.15)
     for name, network in networks.items():
         for weight in network.parameters():
             if weight.ndim == 1:  # ones and zeros would hide a norm or a bias that was left out
@@ -86,8 +93,8 @@ def make_tiny(folder):
         for name, (inputs, outputs) in sizes.items():
             adapters[f"{layer}.{name}.down"] = rng.normal(0, 0.15, (inputs, RANK))
             adapters[f"{layer}.{name}.up"] = rng.normal(0, 0.15, (RANK, outputs))
-    bases = (Pretrained(str(folder / name), megabytes=1) for name in networks)
-    Model("tiny", *bases, ADAPTED).save(folder / "tiny", adapters)
+    describer, writer, captioner = (Pretrained(str(folder / n), megabytes=1) for n in networks)
+    Model("tiny", describer, writer, ADAPTED, captioner).save(folder / "tiny", adapters)
     return Tiny(folder / "tiny", folder / "cache")
 
 
@@ -96,8 +103,11 @@ def reference(base):
     import torch
     import transformers
 
-    looks = base.name.endswith("describer")
-    kind = "Idefics3ForConditionalGeneration" if looks else "SmolLM3ForCausalLM"
+    kind = {
+        "describer": "Idefics3ForConditionalGeneration",
+        "writer": "SmolLM3ForCausalLM",
+        "captioner": "BlipForConditionalGeneration",
+    }[Path(base.name).name]
     network = getattr(transformers, kind).from_pretrained(base.name, dtype=torch.float32)
     return network.eval().requires_grad_(False)
 

@@ -13,7 +13,7 @@ from phototale.runtime.sessions import Runtime
 
 def opened(tiny, precision):
     runtime = Runtime(1, precision=precision)
-    return Describer(runtime, *map(Graphs(tiny.model, runtime).path, Graphs.LOOKING))
+    return Describer(runtime, *map(Graphs(tiny.model, runtime).path, Graphs.DESCRIBER))
 
 
 def pixels(image):

@@ -198,13 +198,15 @@ def test_the_shipped_stories_can_be_read():
     assert len([a for path in loop.STORIES.glob("*.jsonl") for a in read_albums(path)]) > 800
 
 
-def test_with_no_stories_the_command_runs_both_stages(tiny, tmp_path, command, monkeypatch):
+def test_with_no_stories_the_command_runs_every_stage(tiny, tmp_path, command, monkeypatch):
     write(tmp_path / "whole.jsonl", map(story, THINGS[:4]))
     write(tmp_path / "weighed.jsonl", map(story, THINGS[4:8]))
     write(tmp_path / "warm.jsonl", map(story, THINGS[8:10]))
+    write(tmp_path / "specific.jsonl", map(story, THINGS[:2]))
     monkeypatch.setattr(loop, "STORIES", tmp_path)
     monkeypatch.setattr(
         loop, "model_folder", lambda m: tiny.folder if m == "observant" else Path(m)
     )
     assert command("train", "observant", "-o", tmp_path / "run")[0] == 0
-    assert [len(losses(tmp_path / "run" / stage)) for stage in (".first", "")] == [2, 3]
+    stages = ".first", ".second", ""
+    assert [len(losses(tmp_path / "run" / stage)) for stage in stages] == [2, 3, 1]

@@ -180,13 +180,13 @@ def test_a_first_run_keeps_only_graphs_and_a_rebuild_downloads_again(
         monkeypatch.setitem(FILES, name, (describer.folder() / name).read_bytes())
     model = replace(tiny_weights.model, describer=replace(describer, name="a/b", revision=COMMIT))
     graphs = Graphs(model, Runtime())
-    graphs.prepare(Graphs.LOOKING, "tiny")
+    graphs.prepare(Graphs.DESCRIBER, "tiny")
     once = hub.sent
     assert once == sum(len(FILES[name]) for name in describer.files)
     graphs.path("describer").unlink()
     assert graphs.path("describer").exists() and hub.sent == 2 * once
     assert cache.size("downloads") == 0
-    Graphs(model, Runtime(keep_downloads=True)).prepare(Graphs.LOOKING, "tiny")
+    Graphs(model, Runtime(keep_downloads=True)).prepare(Graphs.DESCRIBER, "tiny")
     assert model.describer.missing_megabytes() == 0
 
 

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save
 
 from phototale.errors import DataError, ModelError
 from phototale.files import check_format, read_json, write_file, write_json
+from phototale.observant.captioner import OPENINGS, build_caption_decoder, build_caption_tower
 from phototale.observant.describer import ASKED, build_vision_tower
 from phototale.runtime.content_cache import ContentCache
 from phototale.runtime.downloads.pretrained import Pretrained
@@ -37,6 +38,8 @@ class Model:
     writer: Pretrained
     adapted: tuple[int, ...]
     """The writer's layers that have adapters."""
+    captioner: Pretrained | None = None
+    """A second opinion on each photo."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -44,8 +47,9 @@ class Model:
         try:
             saved = read_json(path)
             check_format(path, saved.get("format"), FORMAT)
-            bases = (_pretrained(saved[part]) for part in ("describer", "writer"))
-            return cls(str(saved["name"]), next(bases), next(bases), tuple(saved["adapted"]))
+            describer, writer = (_pretrained(saved[part]) for part in ("describer", "writer"))
+            captioner = _pretrained(saved["captioner"]) if saved.get("captioner") else None
+            return cls(str(saved["name"]), describer, writer, tuple(saved["adapted"]), captioner)
         except DataError as error:
             raise ModelError(str(error)) from error
         except (KeyError, TypeError, AttributeError) as error:
@@ -72,28 +76,32 @@ def _pretrained(saved: dict[str, Any]) -> Pretrained:
     return Pretrained(**{**saved, "files": tuple(saved["files"])})
 
 
-class Graphs:
-    """The describer is two graphs, its vision tower and its language model. The writer is one."""
+def _key(base: Pretrained) -> str:
+    return f"{base.name} {base.revision} {_GRAPHS}"
 
-    VISION = "eyes"  # the name under which users' caches hold it
-    LOOKING = (VISION, "describer")
-    ALL = (*LOOKING, "writer")
+
+class Graphs:
+    """The describer and the captioner are two graphs each, a vision tower and a language model.
+    The writer is one."""
+
+    DESCRIBER = ("eyes", "describer")  # the names under which users' caches hold them
+    CAPTIONER = ("caption-tower", "caption-decoder")
 
     def __init__(self, model: Model, runtime: Runtime) -> None:
         self._runtime = runtime
-        looks, writes = (
-            f"{b.name} {b.revision} {_GRAPHS}" for b in (model.describer, model.writer)
-        )
-        self.descriptions = ContentCache("descriptions", f"{looks} {runtime.levels} {ASKED}")
-        self._parts: dict[str, tuple[Pretrained, str, Any]] = {
-            self.VISION: (model.describer, looks, build_vision_tower),
-            "describer": (model.describer, looks, build_llama),
-            "writer": (
-                model.writer,
-                f"{writes} {model.adapted}",
-                partial(build_llama, adapted=model.adapted),
-            ),
-        }
+        self._parts: dict[str, tuple[Pretrained, str, Any]] = {}
+        builds = build_vision_tower, build_llama, build_caption_tower, build_caption_decoder
+        bases = model.describer, model.describer, model.captioner, model.captioner
+        for part, base, build in zip(self.DESCRIBER + self.CAPTIONER, bases, builds, strict=True):
+            if base:
+                self._parts[part] = base, _key(base), build
+        self.looking = tuple(self._parts)
+        build_writer = partial(build_llama, adapted=model.adapted)
+        self._parts["writer"] = model.writer, f"{_key(model.writer)} {model.adapted}", build_writer
+        self.all = tuple(self._parts)
+        second = f" {_key(model.captioner)} {OPENINGS}" if model.captioner else ""
+        identity = f"{_key(model.describer)} {runtime.levels} {ASKED}{second}"
+        self.descriptions = ContentCache("descriptions", identity)
 
     def path(self, part: str) -> Path:
         """Downloads and builds it, unless that is done."""
@@ -101,16 +109,16 @@ class Graphs:
         if not self._runtime.has(part, key):
             # The published weights are not kept, so every graph that needs them is built now.
             with base.temporary() as source:
-                for each in (each for each in self.ALL if self._parts[each][0] == base):
+                for each in (each for each in self.all if self._parts[each][0] == base):
                     self._prepared(each, source)
         return self._prepared(part, lambda: base)
 
     def _prepared(self, part: str, source: Callable[[], Pretrained]) -> Path:
         _, key, build = self._parts[part]
-        forget = self.descriptions.forget if part in self.LOOKING else lambda: None
+        forget = self.descriptions.forget if part in self.looking else lambda: None
         return self._runtime.prepared(part, key, lambda g: build(g, base=source()), forget=forget)
 
-    def lacking(self, parts: tuple[str, ...] = ALL) -> list[Pretrained]:
+    def lacking(self, parts: tuple[str, ...]) -> list[Pretrained]:
         """The published models from which some of these are still to be built."""
         unbuilt = (part for part in parts if not self._runtime.has(part, self._parts[part][1]))
         return list(dict.fromkeys(self._parts[part][0] for part in unbuilt))

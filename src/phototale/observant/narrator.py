@@ -72,14 +72,14 @@ class ObservantNarrator(Narrator):
 
     def prepare(self) -> None:
         if not self._remote:
-            self._graphs.prepare(Graphs.ALL, self.name)
+            self._graphs.prepare(self._graphs.all, self.name)
             return
         self._server.check()
         if not self._remote.send_photos:
-            self._graphs.prepare(Graphs.LOOKING, "the describer")
+            self._graphs.prepare(self._graphs.looking, "the describer")
 
     def worth_preloading(self) -> bool:
-        return not self._remote and not self._graphs.lacking()
+        return not self._remote and not self._graphs.lacking(self._graphs.all)
 
     def preload(self) -> None:
         self.writer.load()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, product, starmap
+from operator import add
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from phototale.album.decoding import decode
 from phototale.album.photo import Photo
 from phototale.english.lexicon import is_content
+from phototale.observant.captioner import Captioner
 from phototale.observant.describer import Describer
 from phototale.observant.model import Graphs
 from phototale.observant.names import words_of
@@ -48,13 +50,21 @@ class LocalDescriber:
         return ""
 
     def describe(self, photos: Sequence[Photo], occasion: str) -> Iterator[list[str]]:
-        """The model is loaded for this call alone, which leaves its memory to the writer."""
-        model = Describer(self._runtime, *map(self._graphs.path, Graphs.LOOKING))
-        with ThreadPoolExecutor(self._runtime.workers) as pool:
+        """The models are loaded for this call alone, which leaves their memory to the writer."""
+        graphs, runtime = self._graphs, self._runtime
+        describer = Describer(runtime, *map(graphs.path, graphs.DESCRIBER))
+        second = graphs.looking[len(graphs.DESCRIBER) :]
+        captioner = Captioner(runtime, *map(graphs.path, second)) if second else None
+
+        def caption(photo: Photo) -> list[str]:
+            return captioner.caption(decode(photo, captioner.side)) if captioner else []
+
+        with ThreadPoolExecutor(runtime.workers) as pool:
             for start in range(0, len(photos), _BATCH):
                 batch = photos[start : start + _BATCH]
-                seen = pool.map(lambda photo: model.see(decode(photo, model.side)), batch)
-                yield from model.describe(list(seen))
+                captions = pool.map(caption, batch)
+                seen = pool.map(lambda photo: describer.see(decode(photo, describer.side)), batch)
+                yield from map(add, describer.describe(list(seen)), captions)
 
 
 class Scenes:

@@ -1,4 +1,4 @@
-"""Cutting what the two models say of a photo down to the phrases that are likely true and telling.
+"""Cutting what three models say of a photo down to the phrases that are likely true and telling.
 
 A small writer copies whatever it reads, so the doubtful details are taken out before it does.
 Two logistic regressions score each word: whether it is false, and whether a good writer would use
@@ -9,34 +9,48 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from safetensors import safe_open
 
-from phototale.english.lexicon import COLOURS, is_content, stem
+from phototale.english.lexicon import COLOURS, article, is_content, stem
 from phototale.english.tact import tactful
+from phototale.observant.captioner import OPENINGS
+from phototale.observant.describer import ASKED
 from phototale.observant.names import Names
 from phototale.observant.script import Scene
 from phototale.vision.labels import subject_vector
 
 WEIGHTS = Path(__file__).with_name("weighing.safetensors")
-_DOUBTFUL = 0.28  # the chance of being false from which a word is left out
-_COST = 0.003  # of a letter, where a word is worth its chance of being used
-_MOST_DESCRIPTIONS = 2
+DESCRIPTIONS = len(ASKED) + len(OPENINGS)
+_DOUBTFUL = 0.3  # the chance of being false from which a subject or a describing word is left out
+_HARM = 4  # of a false word, where a true one is worth its chance of being used
+_COST = 0.004  # of a letter
+_NEWS = 0.4  # the least worth of a second description
 _MOST_SUBJECTS = 2
 _WORD = re.compile(r"[^\W\d_][\w'’-]*")
 _JOINING = (
-    "in|on|is|are|and|or|with|while|that|which|who|where|as|to|by|for|from|into|onto|at|under|over"
-    "|above|near|beside|behind|against|along|across|around|through|towards|down|up|out"
+    "in|on|is|are|with|while|that|which|who|where|as|to|by|for|from|into|onto|at|under|over|above"
+    "|near|next|beside|behind|against|along|across|around|through|towards|down|up|out"
 )
-_JOINT = re.compile(rf",? ({_JOINING}) |, (?=(\w+ing |\w+ed )?(an?|the|{_JOINING}) )")
-_COLOURS = re.compile(rf"(?<!\S)(({'|'.join(sorted(COLOURS))})(,? and|,)? )+")
-_LONE_VERB = re.compile(r",?( is| are)? (\w{3,}ed|looking|holding|wearing)$")
+_JOINT = re.compile(
+    rf",? ({_JOINING}) |,? (and|or)(?= (an?|the) )|, (?=(\w+ing |\w+ed )?(an?|the|{_JOINING}) )"
+)
+_COLOUR = "|".join(sorted(COLOURS))
+_DESCRIBING = re.compile(
+    rf"(?<!\S)(({_COLOUR})(,? and|,)? )+|(?:(?<=\b[Aa] )|(?<=\b[Aa]n )|(?<=\b[Tt]he ))"
+    rf"[a-z-]+,? (?!({_JOINING}|of|and|or|has|\w+ing|\w+ed|\w+s)\b)"
+)
+"""A run of colours, or a word between an article and a noun."""
+_LONE_VERB = re.compile(r",?( is| are)? (\w{3,}ed|looking|holding|wearing|set)$")
+_ARTICLE = re.compile(r"\b[Aa]n? (?=([a-z]+))")
+_UNFINISHED = COLOURS | {"front", "top", "next"}
 _PREAMBLE = re.compile(
-    r"(?i)^(\w+: )?((the|an?) (image|photo|close-up)( photograph)? (of|shows|captures) )?"
+    r"(?i)^(\w+: )?((the|an?) (image|photo|close.up)( photograph)? (of|shows|captures) )?"
+    r"|,? (is|are) (taken|shown)\b| (and what|that) appears\b.*"
 )
 
 
@@ -47,32 +61,36 @@ class Table(NamedTuple):
     biases: np.ndarray
     """(words + 1, 2)"""
     weights: np.ndarray
-    """(features, 2)"""
+    """(2, features, 2): without the captioner's descriptions, and with them."""
     usual: np.ndarray
     """The mean photo."""
 
 
 def weighed(scene: Scene) -> Scene:
-    """With its two most telling descriptions, each cut before its first doubt."""
+    """With the beginning of a description that tells most for its risk, and of a second if that
+    adds something."""
     descriptions, subjects = scene.descriptions, scene.subjects
     if scene.vector is None or not _words(tactful(" ".join(descriptions))):
         return scene
     table, names = _table(), Names.of((), [descriptions])
     rows, values = features(descriptions, subjects, scene.vector, table)
-    chances = 1 / (1 + np.exp(-values @ table.weights - table.biases[[*rows.values()]]))
-    false, used = (dict(zip(rows, column, strict=True)) for column in chances.T)
-    doubtful = {word for word in rows if false[word] >= _DOUBTFUL}
+    weights = table.weights[int(len(descriptions) == DESCRIPTIONS)]
+    false, used = (1 / (1 + np.exp(-values @ weights - table.biases[[*rows.values()]]))).T
+    # A writer that cannot tell would use a false word as readily as it would if it were true.
+    harm = _HARM * false * np.minimum(1, 0.1 + used / (1 - false))
+    worths = dict(zip(rows, used - harm, strict=True))
+    doubtful = set(compress(rows, false >= _DOUBTFUL))
 
     def worth(text: str) -> float:
         """That of the words which have not been said yet, less the cost of reading it."""
-        new = set(_stems(text)).difference(*map(_stems, kept))
-        return sum(used[w] * (1 - false[w] / _DOUBTFUL / 2) for w in new) - _COST * len(text)
+        new = sorted(set(_stems(text)).difference(*map(_stems, kept)))
+        return sum(worths.get(word, 0.0) for word in new) - _COST * len(text)
 
     kept: list[str] = []
     choices = [[*_beginnings(tactful(text), doubtful, names)] for text in descriptions]
-    while any(choices) and len(kept) < _MOST_DESCRIPTIONS:
+    while any(choices) and len(kept) < 2:
         best = max(chain(*choices), key=worth)
-        if kept and worth(best) < 0:
+        if kept and worth(best) < _NEWS:
             break
         kept.append(best)
         choices = [each for each in choices if best not in each]
@@ -84,7 +102,8 @@ def features(
     descriptions: Sequence[str], subjects: Sequence[str], vector: np.ndarray, table: Table
 ) -> tuple[dict[str, int], np.ndarray]:
     """Each word's row in the table, by its stem, and the evidence for it: (words, features)."""
-    texts = [_words(tactful(text)) for text in (*descriptions, ", ".join(subjects))]
+    missing = [""] * (DESCRIPTIONS - len(descriptions))
+    texts = [_words(tactful(text)) for text in (*descriptions, *missing, ", ".join(subjects))]
     rows = {stem(word): table.rows.get(word, -1) for words in texts for word in words}
     vectors, stems = table.vectors[[*rows.values()]], [*rows]
     places = np.full((len(rows), len(texts)), np.inf)
@@ -93,30 +112,35 @@ def features(
             places[stems.index(stem(word)), number] = place
     said = np.isfinite(places)
     alike = np.einsum("aw,bw->ab", vectors, vectors)
-    likeness = np.einsum("aw,w->a", vectors, vector - table.usual)
+    near = (alike[:, :, None] * said).max(1, initial=0)  # how near each text comes to saying it
+    models = np.column_stack([m.max(1) for m in np.hsplit(near, [len(ASKED), DESCRIPTIONS])])
     own = [
         said,
         np.log1p(places.min(1)),
-        (alike[:, :, None] * said).max(1, initial=0),  # how near each text comes to saying it
-        likeness,
+        near,
+        np.sort(models),  # the middle one is high where two of the three models agree
+        said[:, : len(ASKED)].any(1) & said[:, len(ASKED) : DESCRIPTIONS].any(1),
+        np.einsum("aw,w->a", vectors, vector - table.usual),
         np.einsum("aw,w->a", vectors, subject_vector(vector)),
     ]
     columns = np.column_stack(own)
-    return rows, np.hstack([columns, np.broadcast_to(columns.mean(0), columns.shape)])
+    means = np.broadcast_to([*columns.mean(0), 1], (len(rows), columns.shape[1] + 1))
+    return rows, np.hstack([columns, means])
 
 
 def _beginnings(text: str, doubtful: set[str], names: Names) -> Iterator[str]:
-    """The text up to the end of each phrase, until one has a doubtful word, or a name that no sign
-    gives. A doubtful run of colours is just left out."""
+    """The text up to the end of each phrase, until one has a name that no sign gives. Doubtful
+    words that only describe a thing are left out."""
     text = _PREAMBLE.sub("", text)
-    text = _COLOURS.sub(lambda run: run[0] if doubtful.isdisjoint(_stems(run[0])) else "", text)
+    text = _DESCRIBING.sub(lambda run: run[0] if doubtful.isdisjoint(_stems(run[0])) else "", text)
+    text = _ARTICLE.sub(lambda found: article(found[1]) + " ", text)
     for end in [*(joint.start() for joint in _JOINT.finditer(text)), len(text)]:
-        beginning = text[:end]
-        if names.unsourced(f"{beginning} ") or doubtful.intersection(_stems(beginning)):
+        beginning = _LONE_VERB.sub("", text[:end])
+        if names.unsourced(f"{beginning} "):
             return
         words = _WORD.findall(beginning.lower())
-        if words and is_content(words[-1]):
-            yield _LONE_VERB.sub("", beginning)
+        if words and is_content(words[-1]) and words[-1] not in _UNFINISHED:
+            yield beginning
 
 
 def _words(text: str) -> list[str]:

@@ -45,17 +45,18 @@ class LocalWriter:
         return about, bool(model.choice(prompt, tuple(map(script.value, script.MOODS))))
 
     def sentences(self, draft: Draft, part: range) -> Iterator[Partial | Sentence]:
-        voice = draft.options.voice
+        voice, question = draft.options.voice, _question(draft, part)
         for index in part:
             if index in draft.texts:
                 continue
-            text = yield from self._sentence(draft, part, index)
+            text = yield from self._sentence(draft, question, part, index)
             names, place = draft.required(index)
             named = not names or facts.names_well(text, names, voice)
             if not named or (place and not facts.mentions(text, place)):
                 who = facts.company(names, voice) if names else ""
                 opening = f"{facts.place_phrase(place)}, {who}".strip() if place else who
-                text = yield from self._sentence(draft, part, index, facts.capitalised(opening))
+                opening = facts.capitalised(opening)
+                text = yield from self._sentence(draft, question, part, index, opening)
             yield Sentence(index, facts.as_sentence(text))
 
     def title(self, draft: Draft, slots: range) -> str:
@@ -63,10 +64,10 @@ class LocalWriter:
         return self.load().line(Request(prompt, replace(draft.guard, title=True))).strip('."')
 
     def _sentence(
-        self, draft: Draft, part: range, index: int, opening: str = ""
+        self, draft: Draft, question: str, part: range, index: int, opening: str = ""
     ) -> Generator[Partial, None, str]:
         start = f"{index - part.start + 1}. {script.safe(opening)}".strip()
-        prompt = _prompt(_question(draft, part), _answer(draft, part, index), start)
+        prompt = _prompt(question, _answer(draft, part, index), start)
         guard = draft.guard_for(index, opening)
         recent = [script.value(draft.texts[n]) for n in range(index)[-_RECENT:]]
         seed = (draft.options.seed, index) if draft.options.seed else ()

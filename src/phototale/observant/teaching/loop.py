@@ -24,7 +24,7 @@ from phototale.runtime.resources import require_resources
 FORMAT = 2
 STORIES = Path(__file__).with_name("stories")
 """Those that the shipped model was taught."""
-_SECOND_STAGE = "weighed.jsonl", "warm.jsonl"  # the last sets the voice
+_VOICE = "specific.jsonl"
 _CHECKPOINT = "checkpoint.pt"
 _TOGETHER = 2  # albums in one pass on a CPU, which bounds its memory
 _WARMUP = 8
@@ -60,12 +60,14 @@ class Settings:
 
 
 def rebuild(folder: Path, settings: Settings, progress: Progress = silent) -> None:
-    """The shipped model's two stages: on whole descriptions, and then on weighed ones."""
-    first = folder / ".first"
+    """The shipped model's stages: on whole descriptions, on weighed ones, and in its voice."""
+    first, second = folder / ".first", folder / ".second"
     _resumable(folder)  # refuses a full folder now, and not after the first stage
     train([STORIES / "whole.jsonl"], first, settings, progress=progress)
     gentler = replace(settings, rate=0.75 * settings.rate, epochs=1, batch=2)
-    train((), folder, gentler, str(first), progress)
+    weighed = [STORIES / "weighed.jsonl", STORIES / "warm.jsonl"]
+    train(weighed, second, gentler, str(first), progress)
+    train((), folder, gentler, str(second), progress)
 
 
 def train(
@@ -76,7 +78,7 @@ def train(
     progress: Progress = silent,
 ) -> None:
     """Files are taught in the order given, each shuffled. `parent` has adapters to start from."""
-    files = [read_albums(path) for path in stories or [STORIES / name for name in _SECOND_STAGE]]
+    files = [read_albums(path) for path in stories or [STORIES / _VOICE]]
     shuffle = random.Random(settings.seed).sample
     passes = [shuffle(file, len(file)) for _ in range(settings.epochs) for file in files]
     order = list(chain(*passes))
