@@ -11,6 +11,7 @@ from phototale.observant import captioner as module
 from phototale.observant.captioner import OPENINGS, Captioner, plain
 from phototale.observant.describer import ASKED
 from phototale.observant.model import Graphs
+from phototale.observant.names import Names
 from phototale.observant.scenes import LocalDescriber
 from phototale.runtime.downloads.pretrained import read_tokenizer
 from phototale.runtime.sessions import Runtime
@@ -94,3 +95,10 @@ def test_a_model_with_no_captioner_has_its_own_descriptions_and_cache(tiny, samp
 )
 def test_a_caption_loses_its_filler_and_its_lettering(written, kept):
     assert plain(written) == kept
+
+
+@pytest.mark.parametrize("name", ["grand canyon", "statue of liberty", "eiffel tower"])
+def test_a_name_without_its_capitals_is_still_a_name(name):
+    caption = plain(f"a view of the {name} at dusk")
+    names = Names.of((), [[caption, caption]])
+    assert names.unsourced(caption) and names.unsourced(f"We saw the {name}.")

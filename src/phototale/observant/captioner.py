@@ -30,7 +30,12 @@ _FILLER = re.compile(
     r"^(there|this|they) (is|are) (an? (image|picture) of )?|\b(that (is|are)|araf\w*) "
     r"| (that|which) (says?|reads?)\b.*"
 )
-"""It cannot read, and "arafed" is no word."""
+"""It misreads signs, and "arafed" is no word."""
+_NAMED = re.compile(
+    r"\b(grand canyon|golden gate|statue of liberty|times square|great wall|space needle|big ben"
+    r"|tower bridge|central park|half dome|empire state|red square|death valley|monument valley)\b"
+)
+"""It writes no capitals, and a dictionary cannot tell that these are names."""
 
 Tokens = tuple[int, ...]
 
@@ -127,7 +132,8 @@ class _Layers:
 
 
 def plain(caption: str) -> str:
-    return _FILLER.sub("", re.sub(r" (['-]) ", r"\1", caption))
+    caption = _FILLER.sub("", re.sub(r" (['-]) ", r"\1", caption))
+    return _NAMED.sub(lambda name: name[0].title().replace(" Of ", " of "), caption)
 
 
 class Captioner:
