@@ -11,6 +11,7 @@ import pytest
 from outside_narrator import Namer
 
 from phototale import Story, cli
+from phototale.cli.console import progress_bars
 from phototale.telling import pipeline
 
 
@@ -113,3 +114,10 @@ with progress_bars() as progress:
         assert done.stdout == f"{sentence}\n" and b"walked" not in shown
     else:
         assert f"\x1b[2K{sentence}\r\n".encode() in shown  # on a line that was rubbed out first
+
+
+def test_piped_progress_says_once_that_a_stage_is_done(capsys):
+    with progress_bars() as progress:
+        for done in 0, 1, 2, 2:
+            progress("Describing", done, 2)
+    assert capsys.readouterr().err == "Describing: 0/2\nDescribing: 2/2\n"

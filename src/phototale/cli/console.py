@@ -70,7 +70,10 @@ class _Lines:
             self._spoke = now
             say(f"{stage}: {done}/{total}")
         began, first = self._began[stage]
-        if now - self._spoke > 30 and done > first:
+        if first < done == total:
+            self._began[stage] = began, done
+            say(f"{stage}: {done}/{total}")
+        elif now - self._spoke > 30 and done > first:
             self._spoke = now
             left = (now - began) / (done - first) * (total - done)
             say(f"{stage}: {done}/{total}, {left / 60:.0f} min left")

@@ -9,7 +9,7 @@ from typer import Option
 from phototale.cli.console import progress_bars, say
 from phototale.cli.outputs import Force
 from phototale.cli.printing import Printer
-from phototale.cli.tell import Hide, Interpolate, LeftOut, Photos, Recursive, Sentences
+from phototale.cli.tell import Hide, Interpolate, LeftOut, Photos, Recursive, Sentences, Threads
 from phototale.options import Options
 from phototale.render.formats import check_output
 
@@ -23,7 +23,10 @@ def explain(
     output: Annotated[
         list[Path] | None,
         Option(
-            "--output", "-o", help="The page, or .json for its numbers.  [default: explain.html]"
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The page, or .json for its numbers.  [default: explain.html]",
         ),
     ] = None,
     force: Force = False,
@@ -32,6 +35,7 @@ def explain(
     sentences: Sentences = None,
     recursive: Recursive = False,
     left_out: LeftOut = False,
+    threads: Threads = None,
 ) -> None:
     """Draw the papers' figures: the imagining, the attention, the central idea and the memory."""
     paths = output or [Path("explain.html")]
@@ -43,7 +47,7 @@ def explain(
     given = {"hide": hide, "interpolate": interpolate, "sentences": sentences}
     options = Options.of(given | {"recursive": recursive})
     with progress_bars() as progress:
-        found = explain_album(photos, model or ["inet", "hlst"], options, progress)
+        found = explain_album(photos, model or ["inet", "hlst"], options, progress, threads)
     Printer(left_out=left_out).report(found.stories[0], found.layout.left_out)
     for path in paths:
         as_page = path.suffix.lower() == ".html"

@@ -26,7 +26,12 @@ class Outputs:
 
     output: Annotated[
         list[Path] | None,
-        Option("--output", "-o", help="Write .html, .pdf, .md, .json or .txt. May be repeated."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write .html, .pdf, .md, .json or .txt. May be repeated.",
+        ),
     ] = None
     force: Force = False
     paper: Annotated[

@@ -17,6 +17,7 @@ from phototale.story import Story
 
 Photos = Annotated[list[str], Argument(help="A folder, or photos in the order to tell them.")]
 Hide = Annotated[list[int] | None, Option(metavar="N", help="Imagine the Nth photo told, from 1.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Use at most N threads.")]
 Interpolate = Annotated[bool, Option("--interpolate", help="Imagine a moment between neighbours.")]
 Recursive = Annotated[bool, Option("--recursive", "-r", help="Look in subfolders too.")]
 Sentences = Annotated[int | None, Option(metavar="N", help="Choose N photos that cover the album.")]
@@ -85,7 +86,7 @@ def tell(
     preset: Annotated[
         str | None, Option(metavar="default|benchmark", help="The search's settings.")
     ] = None,
-    threads: Annotated[int | None, Option(metavar="N", help="Use at most N threads.")] = None,
+    threads: Threads = None,
     provider: Annotated[str, Option(help="An ONNX Runtime provider, such as cuda.")] = "cpu",
     precision: Annotated[str, Option(metavar="auto|int8|float32")] = "auto",
 ) -> None:

@@ -11,7 +11,7 @@ from phototale.errors import OptionError
 
 _DATA = "A VIST folder (with sis/ and dii/) or a JSON Lines file. May be repeated."
 _FEATURES = "The feature store that `phototale embed` made."
-Data = Annotated[list[Path], Option(help=_DATA)]
+Data = Annotated[list[Path], Option(metavar="PATH", help=_DATA)]
 Features = Annotated[Path, Option(help=_FEATURES)]
 Changes = Annotated[
     list[str] | None,
@@ -57,7 +57,7 @@ def recipes(
 
 def train(
     recipe: Annotated[str, Argument(help="A recipe's name, a TOML file, or observant.")],
-    data: Annotated[list[Path] | None, Option(help=_DATA)] = None,
+    data: Annotated[list[Path] | None, Option(metavar="PATH", help=_DATA)] = None,
     features: Annotated[Path | None, Option(help=_FEATURES)] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="The run's folder. [default: runs/RECIPE]")

@@ -39,10 +39,14 @@ class Explanation:
 
 
 def explain_album(
-    photos: Sequence[str], models: Sequence[str], options: Options, progress: Progress
+    photos: Sequence[str],
+    models: Sequence[str],
+    options: Options,
+    progress: Progress,
+    threads: int | None = None,
 ) -> Explanation:
     """The first model chooses the photos, and all tell those."""
-    pipelines = {model: Pipeline(model, Runtime()) for model in models}
+    pipelines = {model: Pipeline(model, Runtime(threads)) for model in models}
     if not any(isinstance(each.narrator, PlannedNarrator) for each in pipelines.values()):
         raise OptionError(f"{models[0]} has no planner to explain; try --model inet")
     explanation = Explanation(pipelines[models[0]].lay_out(photos, options, progress), [], [])

@@ -8,7 +8,7 @@ import numpy as np
 
 SEEDS = 3
 """The fewest that show how far seeds differ."""
-_STUDENT = {1: 12.71, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 8: 2.306, 19: 2.093}
+_STUDENT = {2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 8: 2.306, 19: 2.093}
 """By degrees of freedom."""
 
 
