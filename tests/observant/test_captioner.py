@@ -48,7 +48,8 @@ def test_captions_that_share_a_cache_get_the_chances_of_transformers(
 ):
     captioner = opened(tiny, precision)
     reading = module._Reading(captioner._decoder, 64, captioner._tower(np.array(images[0])))
-    for captions in [(0, 20, 30), (0, 40)], [(0, 40, 50), (0, 20, 30, 60), (0, 20, 70)]:
+    # One search may reach what another has read: "a" begins "a photo of".
+    for captions in [(0, 20, 30), (0, 40)], [(0, 20)], [(0, 40, 50), (0, 20, 30), (0, 20, 70)]:
         found = reading.after(captions)
         for tokens in captions:
             expected = chances(images[0], tokens)

@@ -182,11 +182,14 @@ class _Reading:
         self._decoder, self._seen = decoder, seen
         self._past = [np.zeros((1, 0, width), np.float32)] * len(seen)
         self._places: dict[Tokens, int] = {}
+        self._chances: dict[Tokens, np.ndarray] = {}
 
     def after(self, captions: list[Tokens]) -> dict[Tokens, np.ndarray]:
-        """The log probability of each next token, for captions that are new."""
+        """The log probability of each next token, after these and every earlier beginning."""
         every = dict.fromkeys(each[: n + 1] for each in captions for n in range(len(each)))
         new = [each for each in every if each not in self._places]
+        if not new:
+            return self._chances
         self._places |= {each: place for place, each in enumerate(new, len(self._places))}
         mask = np.full((len(new), len(self._places)), _UNSEEN)
         for row, each in enumerate(new):
@@ -194,4 +197,5 @@ class _Reading:
         tokens, positions = np.array([[(each[-1], len(each) - 1)] for each in new], np.int64).T
         layers = (array for pair in zip(self._past, self._seen, strict=True) for array in pair)
         *self._past, chances = self._decoder(tokens, positions, mask[None, None], *layers)
-        return dict(zip(new, chances[0], strict=True))
+        self._chances |= zip(new, chances[0], strict=True)
+        return self._chances
