@@ -4,6 +4,7 @@ python benchmarks/judging.py deal FOLDER NAME=STORIES.jsonl...
 python benchmarks/judging.py tally FOLDER
 
 Each line of a system's file has `photos` and `sentences`, and the first system names the albums.
+Its `facts`, if any, are what each photo's file says, such as its town, and the judge is told them.
 `deal` writes a sheet and the shuffled stories of each album into FOLDER/judge. For N.txt the judge
 writes N.json: {"labels": {"A": ["keep", ...], ...}, "send": ["A"], "ranking": ["A", "B"]}.
 """
@@ -24,12 +25,14 @@ SIDE = 420
 
 def deal(folder: Path, systems: list[str]) -> None:
     told: dict[tuple[str, ...], dict[str, list[str]]] = {}
+    facts: dict[tuple[str, ...], list[str]] = {}
     for system in systems:
         name, _, file = system.partition("=")
         for _, story in read_json_lines(Path(file)):
             photos = tuple(str(Path(file).parent / photo) for photo in story["photos"])
             if system == systems[0] or photos in told:
                 told.setdefault(photos, {}).setdefault(name, story["sentences"])
+                facts.setdefault(photos, story.get("facts", []))
     key, shuffle = [], random.Random(0).sample
     for number, (photos, stories) in enumerate(told.items()):
         key.append(dict(zip("ABCDEFGH", shuffle(list(stories), len(stories)), strict=False)))
@@ -38,6 +41,7 @@ def deal(folder: Path, systems: list[str]) -> None:
             for letter, name in key[-1].items()
             for at, sentence in enumerate(stories[name], 1)
         ]
+        lines += [f"File {at}: {fact}\n" for at, fact in enumerate(facts[photos], 1) if fact]
         write_file(folder / "judge" / f"{number}.txt", "".join(lines))
         sheet = Image.new("RGB", (3 * SIDE, -(-len(photos) // 3) * SIDE), "white")
         for at, photo in enumerate(photos):
