@@ -24,7 +24,7 @@ from phototale.runtime.resources import require_resources
 FORMAT = 2
 STORIES = Path(__file__).with_name("stories")
 """Those that the shipped model was taught."""
-_VOICE = "specific.jsonl"
+_VOICE = "natural.jsonl"
 _CHECKPOINT = "checkpoint.pt"
 _TOGETHER = 2  # albums in one pass on a CPU, which bounds its memory
 _WARMUP = 8
