@@ -202,7 +202,7 @@ def test_with_no_stories_the_command_runs_every_stage(tiny, tmp_path, command, m
     write(tmp_path / "whole.jsonl", map(story, THINGS[:4]))
     write(tmp_path / "weighed.jsonl", map(story, THINGS[4:8]))
     write(tmp_path / "warm.jsonl", map(story, THINGS[8:10]))
-    write(tmp_path / "specific.jsonl", map(story, THINGS[:2]))
+    write(tmp_path / "natural.jsonl", map(story, THINGS[:2]))
     monkeypatch.setattr(loop, "STORIES", tmp_path)
     monkeypatch.setattr(
         loop, "model_folder", lambda m: tiny.folder if m == "observant" else Path(m)
