@@ -133,6 +133,18 @@ def test_a_town_is_told_once(teller, asked, monkeypatch):
     assert [guard("We left Hobart.") for _, _, guard in asked] == [True, True, False, False, True]
 
 
+def test_a_time_is_told_as_the_files_give_it_however_often(teller, monkeypatch):
+    def dated(slots, *_):
+        pairs = zip(slots, [None, None, "Hobart", None], strict=True)
+        return [replace(slot, when="four days later", town=town) for slot, town in pairs]
+
+    monkeypatch.setattr("phototale.telling.evidence.with_facts", dated)
+    told = texts(teller.tell(album(4), about="a walk", names=["Ana"], voice="they"))
+    assert all(re.match(r"Four days later,\W*\w", text) for text in told)
+    assert told[0].startswith("Four days later, Ana")
+    assert told[2].startswith("Four days later, in Hobart,")
+
+
 def test_a_typed_caption_takes_the_place_of_what_the_model_saw(teller, asked, monkeypatch):
     monkeypatch.setattr(LocalDescriber, "describe", None)
     story = teller.tell(album(1, 400), captions={1: "It's a goat, not a dog"}, about="a walk")

@@ -49,13 +49,15 @@ class LocalWriter:
         for index in part:
             if index in draft.texts:
                 continue
-            text = yield from self._sentence(draft, question, part, index)
+            # A time is written for it: left to copy "four days later", it may say "the next day".
+            when = f"{draft.scenes[index].when}," if draft.scenes[index].when else ""
+            text = yield from self._sentence(draft, question, part, index, when)
             names, place = draft.required(index)
             named = not names or facts.names_well(text, names, voice)
             if not named or (place and not facts.mentions(text, place)):
+                where = f"{facts.place_phrase(place)}," if place else ""
                 who = facts.company(names, voice) if names else ""
-                opening = f"{facts.place_phrase(place)}, {who}".strip() if place else who
-                opening = facts.capitalised(opening)
+                opening = " ".join(filter(None, (when, where, who)))
                 text = yield from self._sentence(draft, question, part, index, opening)
             yield Sentence(index, facts.as_sentence(text))
 
@@ -64,8 +66,9 @@ class LocalWriter:
         return self.load().line(Request(prompt, replace(draft.guard, title=True))).strip('."')
 
     def _sentence(
-        self, draft: Draft, question: str, part: range, index: int, opening: str = ""
+        self, draft: Draft, question: str, part: range, index: int, opening: str
     ) -> Generator[Partial, None, str]:
+        opening = facts.capitalised(opening)
         start = f"{index - part.start + 1}. {script.safe(opening)}".strip()
         prompt = _prompt(question, _answer(draft, part, index), start)
         guard = draft.guard_for(index, opening)
