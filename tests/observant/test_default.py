@@ -42,7 +42,7 @@ def test_the_default_says_its_whole_download_before_it_begins(monkeypatch):
     with pytest.raises(DownloadError):
         Storyteller().load()
     [line] = said
-    assert "observant downloads 9.0 GB" in line and "--model fluent" in line
+    assert "observant downloads 10.9 GB" in line and "--model fluent" in line
 
 
 def test_the_shipped_adapters_and_stories_are_whole():

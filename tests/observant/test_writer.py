@@ -103,6 +103,22 @@ def test_recent_words_are_penalised_unless_grammar_needs_them(
     assert line(writer, recent=(f" {likeliest}", " ?")) == after_use
 
 
+@pytest.mark.parametrize(("brief", "behind", "tokens"), [(True, 3, 6), (True, 5, 9), (False, 3, 9)])
+def test_a_brief_line_stops_where_it_nearly_would(tiny, monkeypatch, brief, behind, tokens):
+    model = opened(tiny)
+    start = len(model._tokens(request().prompt)[1])
+    word, stop, end = (model._encode(text)[-1] for text in (" a", ".", "\n"))
+
+    def logits(asked, read):
+        scores = np.zeros((1, len(model._tokenizer.get_vocab())), np.float32)
+        scores[0, [word, stop]] = 20 * (len(read) - start < 9), 20 - behind
+        scores[0, end] = 99 * (read[-1] == stop and len(read) > start)
+        return scores
+
+    monkeypatch.setattr(model, "_logits", logits)
+    assert line(model, brief=brief) == " ".join(["a"] * tokens) + "."
+
+
 def test_a_name_is_taken_back_whole_and_never_shown(tiny, monkeypatch):
     model = opened(tiny)
     start = len(model._tokens(request().prompt)[1])

@@ -24,6 +24,8 @@ _CANDIDATES = 64
 _DRAWN_TOKENS = 3  # with a seed, the first tokens are drawn and the rest are the likeliest
 _DRAW_MARGIN = 2.5  # no token is drawn whose logit is this far under the best
 _REPETITION_PENALTY = 0.5  # off a word's logit for each use
+_END_BONUS = 4  # on a full stop's logit: what the writer is unsure of adding is mostly filler
+_FEWEST_TOKENS = 6  # before that bonus
 _KEPT_ANSWERS = 256
 _REWINDS = 24  # words that a line may take back
 
@@ -37,6 +39,8 @@ class Request(NamedTuple):
     seed: tuple[int, ...] = ()
     recent: tuple[str, ...] | None = None
     """Texts whose words are penalised, along with the line's own."""
+    brief: bool = False
+    """Whether to stop as soon as a full stop is plausible."""
 
 
 class LineModel:
@@ -88,10 +92,11 @@ class LineModel:
         return int(logits[[self._encode(text)[0] for text in texts]].argmax())
 
     def _write(self, request: Request) -> Iterator[str]:
-        prompt, allowed, opening, seed, recent = request
+        prompt, allowed, opening, seed, recent, brief = request
         generator = np.random.default_rng(seed) if seed else None
         asked, given = self._tokens(prompt)
         used = [token for text in recent or () for token in self._encode(text)]
+        stops = [self._encode(stop)[0] for stop in (".", ".\n")]
         own: list[int] = []
         undone: set[tuple[int, ...]] = set()  # beginnings whose last token led to a refused word
         text = opening
@@ -99,6 +104,8 @@ class LineModel:
             logits = self._logits(asked, given + own)[0]
             if recent is not None:
                 np.subtract.at(logits, self._words(used + own), _REPETITION_PENALTY)
+            if brief and len(own) >= _FEWEST_TOKENS:
+                logits[stops] += _END_BONUS
             ranked = _ranked(logits, generator if len(own) < _DRAWN_TOKENS else None)
             # A name can be judged only once it is whole, so then the whole word is taken back.
             refused = own and self._begins_word(ranked[0]) and not allowed(f"{text} ")

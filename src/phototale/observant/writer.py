@@ -74,8 +74,8 @@ class LocalWriter:
         guard = draft.guard_for(index, opening)
         recent = [script.value(draft.texts[n]) for n in range(index)[-_RECENT:]]
         seed = (draft.options.seed, index) if draft.options.seed else ()
-        text = opening
-        for text in self.load().stream(Request(prompt, guard, opening, seed, tuple(recent))):
+        text, request = opening, Request(prompt, guard, opening, seed, tuple(recent), brief=True)
+        for text in self.load().stream(request):
             yield Partial(index, text)
         return text
 
