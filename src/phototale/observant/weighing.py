@@ -27,9 +27,9 @@ from phototale.vision.labels import subject_vector
 WEIGHTS = Path(__file__).with_name("weighing.safetensors")
 DESCRIPTIONS = len(ASKED) + len(OPENINGS)
 _DOUBTFUL = 0.3  # the chance of being false from which a subject or a describing word is left out
-_HARM = 4  # of a false word, where a true one is worth its chance of being used
+_HARM = 8  # of a false word, where a true one is worth its chance of being used
 _COST = 0.004  # of a letter
-_NEWS = 0.4  # the least worth of a second description
+_NEWS = 0.6  # the least worth of a second description
 _MOST_SUBJECTS = 2
 _WORD = re.compile(r"[^\W\d_][\w'’-]*")
 _JOINING = (
