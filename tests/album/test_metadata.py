@@ -527,5 +527,5 @@ def test_pillow_warns_the_caller_of_damaged_exif_only_in_the_callers_own_calls()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         assert read_album(photo).shots and decode(photo, 8).size == (8, 8) and not caught
-        Image.open(io.BytesIO(content)).getexif()
+        dict(Image.open(io.BytesIO(content)).getexif())
         assert caught

@@ -84,6 +84,19 @@ assert "HEIF" not in Image.OPEN
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF"])
+def test_pillows_limit_holds_for_the_caller_and_ours_for_us(form, monkeypatch):
+    photo = saved(PICTURE, form)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert decode(photo, 224).size == PICTURE.size
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(photo.source))
+    monkeypatch.setattr("phototale.album.formats.pixel_limit.MOST_PIXELS", 10)
+    with pytest.raises(PhotoError, match="megapixels; the limit is"):
+        decode(photo, 224)
+
+
 def test_a_picture_past_the_limit_is_refused_from_its_header():
     content = bytearray(saved(PICTURE, "PNG").source)
     content[16:24] = struct.pack(">II", 60_000, 60_000)

@@ -8,15 +8,15 @@ from importlib.util import find_spec
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, TiffImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from phototale.album.formats import colour, jpeg, png
 from phototale.album.formats.boxes import colour_codes, is_cut
+from phototale.album.formats.pixel_limit import check_pixels, raise_avif_limit
 from phototale.album.formats.quiet import quietly
 from phototale.album.photo import Photo, exif_of, loaded, unreadable
 from phototale.errors import PhotoError
 
-MOST_PIXELS = 260_000_000
 _LARGE_PIXELS = 30_000_000  # pixels: such pictures are decoded one at a time, which caps the memory
 _one_large = threading.Lock()
 _INCOMPLETE = "damaged: part of the picture is missing, as after an unfinished copy"
@@ -69,10 +69,6 @@ def picture_sha256(photo: Photo) -> str | None:
 def _load(photo: Photo, image: Image.Image, side: int) -> Image.Image:
     if image is photo.source:
         return loaded(photo, image)
-    if isinstance(image, TiffImagePlugin.TiffImageFile):
-        # It applies Pillow's pixel limit when it makes room for the pixels, unless it has room.
-        size = image.tag_v2[TiffImagePlugin.IMAGEWIDTH], image.tag_v2[TiffImagePlugin.IMAGELENGTH]
-        image.im = Image.new(image.mode, size, None).im
     if image.format in ("JPEG", "HEIF", "AVIF", "WEBP"):  # these decode what is not there
         with photo.open() as file:
             content = file.read()
@@ -83,12 +79,14 @@ def _load(photo: Photo, image: Image.Image, side: int) -> Image.Image:
         unwritten = content.endswith(bytes(max(1024, len(content) // 10)))
         if unwritten or (image.format != "WEBP" and is_cut(content)):
             raise PhotoError(photo.id, _INCOMPLETE)
+    if image.format == "AVIF":
+        raise_avif_limit(image)
     image.load()
     return image
 
 
 def _identify(photo: Photo, file: BinaryIO) -> Image.Image:
-    """`Image.open` would apply Pillow's global pixel limit, and needs HEIF registered globally."""
+    """`Image.open` would try every format, and needs HEIF registered globally."""
     start = file.read(16)
     file.seek(0)
     if start.startswith(b"\xff\xd8\xff"):
@@ -102,7 +100,13 @@ def _identify(photo: Photo, file: BinaryIO) -> Image.Image:
         from phototale.album.formats.jxl import JxlImage
 
         return JxlImage(file, "")
-    from PIL import AvifImagePlugin, BmpImagePlugin, GifImagePlugin, WebPImagePlugin  # noqa: F401
+    from PIL import (  # noqa: F401
+        AvifImagePlugin,
+        BmpImagePlugin,
+        GifImagePlugin,
+        TiffImagePlugin,
+        WebPImagePlugin,
+    )
 
     codes = colour_codes(file) if start[4:8] == b"ftyp" else None
     for name in _FORMATS:
@@ -123,11 +127,8 @@ def _identify(photo: Photo, file: BinaryIO) -> Image.Image:
 
 
 def _within_limit(photo: Photo, image: Image.Image) -> Image.Image:
-    if (pixels := image.width * image.height) > MOST_PIXELS:
-        raise PhotoError(
-            photo.id, f"{pixels // 10**6:,} megapixels; the limit is {MOST_PIXELS // 10**6}"
-        )
-    if not pixels:
+    check_pixels(image.size)
+    if not all(image.size):
         raise PhotoError(photo.id, "the picture is empty")
     return image
 

@@ -171,7 +171,7 @@ def unreadable(photo: Photo, error: Exception) -> PhotoError:
     if isinstance(error, MemoryError):
         return PhotoError(photo.id, "there is not enough memory to decode it")
     if isinstance(error, Image.DecompressionBombError):
-        return PhotoError(photo.id, "more pixels than Pillow allows in this format")
+        return PhotoError(photo.id, str(error))
     return PhotoError(photo.id, "damaged or incomplete, or else an unusual kind of its format")
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_reading = ContextVar("reading", default=False)
+reading = ContextVar("reading", default=False)
 
 
 class _MatchesWhileReading(type):
     def __subclasscheck__(cls, category: type) -> bool:
-        return cls is category or _reading.get()
+        return cls is category or reading.get()
 
 
 class _WhileReading(Warning, metaclass=_MatchesWhileReading):
@@ -22,8 +22,8 @@ def quietly() -> Iterator[None]:
     """Not `catch_warnings`, which changes every thread's filters and may fail to restore them."""
     if not (warnings.filters and warnings.filters[0][2] is _WhileReading):
         warnings.filterwarnings("ignore", category=_WhileReading, module=r"PIL\.")
-    token = _reading.set(True)
+    token = reading.set(True)
     try:
         yield
     finally:
-        _reading.reset(token)
+        reading.reset(token)
