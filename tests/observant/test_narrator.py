@@ -45,6 +45,21 @@ def teller(tiny):
 
 
 @pytest.fixture
+def in_english(monkeypatch):
+    """Descriptions that depend on the pixels. Those of random weights are dropped as names."""
+    things = ["dog", "cat", "horse", "boat", "cake", "bridge", "tree", "kite"]
+
+    def describe(self, photos, occasion):
+        for photo in photos:
+            one, two = (things[value % 8] for value in photo.source.getpixel((0, 0))[:2])
+            yield [f"a {one} and a {two}"] * 6
+
+    monkeypatch.setattr(LocalDescriber, "describe", describe)
+    monkeypatch.setattr("phototale.observant.scenes.ContentCache.get", lambda *_: None)
+    monkeypatch.setattr("phototale.observant.scenes.ContentCache.put", lambda *_: None)
+
+
+@pytest.fixture
 def asked(monkeypatch):
     """For each line that is written: its label, all that the writer read, and its guard."""
     calls, write = [], LineModel._write
@@ -92,10 +107,10 @@ def test_every_option_together(teller, asked, count):
 
 
 @pytest.mark.parametrize("count", [1, 14])
-def test_with_no_option_it_finds_an_occasion_a_title_and_alt_text(teller, count):
+def test_with_no_option_it_finds_an_occasion_a_title_and_alt_text(teller, in_english, count):
     story = teller.tell(album(count), all=True)
     assert story.occasion and story.title and story.title_generated
-    assert len(story.moments) == count and any(m.description for m in story.moments)
+    assert len(story.moments) == count and all(m.description for m in story.moments)
     assert teller.tell(album(count), all=True) == story
 
 
@@ -171,7 +186,7 @@ def test_the_command_prints_a_sentence_a_line(tiny, samples, command, tmp_path):
 
 
 @pytest.mark.parametrize("count", [3, 10])
-def test_a_hidden_photos_pixels_cannot_change_the_story(teller, count):
+def test_a_hidden_photos_pixels_cannot_change_the_story(teller, in_english, count):
     photos = album(count)
     other = [photos[0], Photo("p1", picture(99)), *photos[2:]]
     one, two = (teller.tell(each, hide=2) for each in (photos, other))

@@ -222,7 +222,7 @@ def test_a_bad_setting_is_refused(mock, change):
         RemoteWriter(**{"url": mock.url, "model": "big"} | change)
 
 
-@pytest.mark.parametrize(("flag", "built"), [("--send-photos", 0), ("--no-send-photos", 2)])
+@pytest.mark.parametrize(("flag", "built"), [("--send-photos", 0), ("--no-send-photos", 4)])
 def test_only_what_is_used_is_prepared(mock, command, samples, tmp_path, monkeypatch, flag, built):
     monkeypatch.setenv("PHOTOTALE_CACHE", str(tmp_path))
     writer = ["--writer", mock.url, "--writer-model", "big", flag, "--threads", 1]
