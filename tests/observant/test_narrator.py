@@ -45,8 +45,8 @@ def teller(tiny):
 
 
 @pytest.fixture
-def in_english(monkeypatch):
-    """Descriptions that depend on the pixels. Those of random weights are dropped as names."""
+def in_english(tiny, monkeypatch):
+    """A teller whose descriptions are English. Those of random weights are dropped as names."""
     things = ["dog", "cat", "horse", "boat", "cake", "bridge", "tree", "kite"]
 
     def describe(self, photos, occasion):
@@ -55,8 +55,7 @@ def in_english(monkeypatch):
             yield [f"a {one} and a {two}"] * 6
 
     monkeypatch.setattr(LocalDescriber, "describe", describe)
-    monkeypatch.setattr("phototale.observant.scenes.ContentCache.get", lambda *_: None)
-    monkeypatch.setattr("phototale.observant.scenes.ContentCache.put", lambda *_: None)
+    return Storyteller(tiny.folder, threads=1, precision="float32", cache=False)
 
 
 @pytest.fixture
@@ -107,11 +106,11 @@ def test_every_option_together(teller, asked, count):
 
 
 @pytest.mark.parametrize("count", [1, 14])
-def test_with_no_option_it_finds_an_occasion_a_title_and_alt_text(teller, in_english, count):
-    story = teller.tell(album(count), all=True)
+def test_with_no_option_it_finds_an_occasion_a_title_and_alt_text(in_english, count):
+    story = in_english.tell(album(count), all=True)
     assert story.occasion and story.title and story.title_generated
     assert len(story.moments) == count and all(m.description for m in story.moments)
-    assert teller.tell(album(count), all=True) == story
+    assert in_english.tell(album(count), all=True) == story
 
 
 def test_a_chapter_gets_a_title_if_there_are_several_and_it_wrote_in_that_one(teller):
@@ -186,12 +185,12 @@ def test_the_command_prints_a_sentence_a_line(tiny, samples, command, tmp_path):
 
 
 @pytest.mark.parametrize("count", [3, 10])
-def test_a_hidden_photos_pixels_cannot_change_the_story(teller, in_english, count):
+def test_a_hidden_photos_pixels_cannot_change_the_story(in_english, count):
     photos = album(count)
     other = [photos[0], Photo("p1", picture(99)), *photos[2:]]
-    one, two = (teller.tell(each, hide=2) for each in (photos, other))
+    one, two = (in_english.tell(each, hide=2) for each in (photos, other))
     assert (texts(one), one.title, one.occasion) == (texts(two), two.title, two.occasion)
-    assert count > 3 or texts(teller.tell(photos)) != texts(teller.tell(other))
+    assert count > 3 or texts(in_english.tell(photos)) != texts(in_english.tell(other))
 
 
 def test_descriptions_are_kept_by_content(tiny, monkeypatch):
