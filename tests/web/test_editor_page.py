@@ -119,8 +119,9 @@ def test_a_new_user_goes_from_a_drop_to_a_book_and_deletes_it(page, serve, tmp_p
     page.get_by_label("Correction").fill("goat")
     page.keyboard.press("Enter")
     expect(tab.sentence).to_have_value(re.compile("We saw the goat"))
-    tab.click("Reword", re.compile("goat")).saved()
-    chosen = tab.sentence.input_value()
+    tab.click("Reword")
+    page.locator("#wordings").get_by_role("button", name="goat").last.click()
+    chosen = tab.saved().sentence.input_value()
     page.go_back()
     assert tab.texts()[3] == chosen
     tab.page.locator(".open:not(:has-text('Cover'))").last.click()
